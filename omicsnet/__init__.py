@@ -1,0 +1,1 @@
+"""Cancer subtypes from multi-omics data."""

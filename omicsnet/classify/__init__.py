@@ -1,0 +1,1 @@
+"""Base learners, their fusion and their calibration."""

@@ -1,0 +1,1 @@
+"""Consensus clustering, the evidence for clusters, and the choice of K."""

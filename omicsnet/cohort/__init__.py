@@ -1,0 +1,1 @@
+"""Patients, their layers and their clinical data: reading, checking and simulating them."""

@@ -1,0 +1,141 @@
+"""Cohort and Layer: the data that every stage works on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import pandas as pd
+
+from omicsnet.cohort.scales import Scale, to_analysis_scale
+from omicsnet.errors import InputError
+
+Kind = Literal["mrna", "mirna", "lncrna", "methylation", "rppa", "protein", "cnv", "mutation"]
+EXPRESSION_KINDS = ("mrna", "mirna", "lncrna")
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """One assay."""
+
+    name: str
+    kind: Kind
+    # Patients by features, float32, as read. Both axes are unique strings; NaN is missing.
+    values: pd.DataFrame
+    scale: Scale
+    # True where the user stated the scale, False where it was inferred from the values.
+    scale_declared: bool = False
+    # Gene symbols indexed by feature; a feature repeats where it has several genes.
+    feature_map: pd.Series | None = None
+    source: str = ""
+    # Sentences on how the file was read.
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def analysed(self) -> pd.DataFrame:
+        """The values on the scale that is analysed."""
+        return to_analysis_scale(self.values, self.scale)
+
+    @property
+    def patients(self) -> pd.Index:
+        return self.values.index
+
+    def subset(self, patients: Iterable[str]) -> Self:
+        """Keep those of `patients` who have this layer, in the order given."""
+        wanted = pd.Index(list(patients), name="sample")
+        return replace(self, values=self.values.loc[wanted[wanted.isin(self.patients)]])
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What clinical columns are for: as declared, or else as their names plainly say."""
+
+    technical: tuple[str, ...] = ()
+    reference: tuple[str, ...] = ()
+    adjustment: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Layers and clinical data, joined by patient identifier."""
+
+    layers: dict[str, Layer]
+    # One row per patient. Each endpoint is NAME_time (days) and NAME_event (0 or 1).
+    clinical: pd.DataFrame = field(default_factory=pd.DataFrame)
+    roles: Roles = Roles()
+    # Copy-number segments: sample, chrom (such as chr1), start, end, value (log2 ratio).
+    segments: pd.DataFrame | None = None
+    genome: Literal["hg19", "hg38"] = "hg19"
+    name: str = "cohort"
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+    # Each step that chose patients, with the number left after it.
+    attrition: tuple[tuple[str, int], ...] = ()
+    # SHA-256 by file name.
+    checksums: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def presence(self) -> pd.DataFrame:
+        """Who has which layer: booleans, for every patient with any layer, sorted by identifier."""
+        everyone = sorted({name for layer in self.layers.values() for name in layer.patients})
+        index = pd.Index(everyone, name="sample")
+        return pd.DataFrame(
+            {name: index.isin(layer.patients) for name, layer in self.layers.items()}, index=index
+        )
+
+    @property
+    def patients(self) -> pd.Index:
+        return self.presence.index
+
+    @property
+    def complete_patients(self) -> pd.Index:
+        """The patients who have every layer."""
+        return self.patients[self.presence.all(axis=1)]
+
+    @property
+    def analysed(self) -> dict[str, pd.DataFrame]:
+        """Each layer's values on the scale that is analysed."""
+        return {name: layer.analysed for name, layer in self.layers.items()}
+
+    @cached_property
+    def endpoints(self) -> dict[str, pd.DataFrame]:
+        """By endpoint, such as `os`: `time` and `event` of the patients who have both."""
+        names = [c.removesuffix("_event") for c in self.clinical if c.endswith("_event")]
+        return {
+            name: self.clinical[[f"{name}_time", f"{name}_event"]]
+            .set_axis(["time", "event"], axis=1)
+            .dropna()
+            .astype({"time": float, "event": bool})
+            for name in names
+            if f"{name}_time" in self.clinical
+        }
+
+    def column(self, name: str, *, setting: str) -> pd.Series:
+        """Return the clinical column that `setting` names, for every patient."""
+        if name not in self.clinical:
+            known = ", ".join(self.clinical.columns) or "none: there is no clinical table"
+            raise InputError(
+                f"{setting} names {name!r}, which is not a clinical column. Choose from: {known}."
+            )
+        return self.clinical[name].reindex(self.patients)
+
+    def select(self, layers: Sequence[str] | None) -> Self:
+        """Keep the named layers, in the cohort's order; None keeps all."""
+        if layers is None:
+            return self
+        if not layers or not set(layers) <= set(self.layers):
+            raise InputError(
+                f"layers={list(layers)} does not match {self.name}. "
+                f"Choose one or more of: {', '.join(self.layers)}."
+            )
+        return replace(self, layers={n: v for n, v in self.layers.items() if n in layers})
+
+    def subset(self, patients: Iterable[str]) -> Self:
+        """Keep these patients, in the order given."""
+        kept, segments = list(patients), self.segments
+        return replace(
+            self,
+            layers={name: layer.subset(kept) for name, layer in self.layers.items()},
+            clinical=self.clinical[self.clinical.index.isin(kept)],
+            segments=None if segments is None else segments[segments["sample"].isin(kept)],
+        )

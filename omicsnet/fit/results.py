@@ -1,0 +1,33 @@
+"""What fitting produces."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from omicsnet.cluster.results import Clustering
+from omicsnet.cohort.data import Cohort
+from omicsnet.model.embedders import Embedder
+from omicsnet.networks.history import History
+
+
+@dataclass(frozen=True)
+class Embedding:
+    embedder: Embedder
+    # The embedded layers, with all their patients.
+    cohort: Cohort
+    # Discovery patients by dimensions: exactly what is clustered.
+    coordinates: pd.DataFrame
+    histories: dict[str, History] = field(default_factory=dict)
+    # Share of held-out reconstruction error that the non-linear part saves (`shared` only).
+    nonlinear_gain: float | None = None
+    # Sentences on what preprocessing did and skipped.
+    notes: tuple[str, ...] = ()
+    # Why this embedding must not be clustered, such as a collapsed network.
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Discovery:
+    embedding: Embedding
+    # None where the run stopped after embedding.
+    clustering: Clustering | None

@@ -1,0 +1,1 @@
+"""The model that assigns new patients, and its stored form."""

@@ -1,0 +1,1 @@
+"""Plain torch modules, and their trained weights as arrays that run without torch."""

@@ -1,0 +1,32 @@
+"""How layers become network inputs."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from omicsnet.settings.ranges import Count, NonNegative, Share
+
+
+@dataclass(frozen=True)
+class PrepareSettings:
+    # `adaptive` suits each kind of layer; `minmax` maps expression to [0, 1];
+    # `patient` standardises each patient within each layer.
+    scaling: Literal["adaptive", "minmax", "patient"] = "adaptive"
+    # The most variable features that a layer keeps; null keeps all.
+    top_features: Count | None = 5000
+    # Expression features that are zero in more than this share of patients are dropped.
+    max_zero_share: Share = 0.5
+    # Features missing in more than this share of patients are dropped.
+    max_missing_share: Share = 0.2
+    # Patients missing more than this share of methylation probes count as not measured.
+    max_patient_missing_share: Share = 0.9
+    imputation: Literal["mean", "knn"] = "mean"
+    neighbours: Count = 5
+    # Given a gene table, keep protein-coding mRNAs only.
+    coding_only: bool = False
+    # Given a probe annotation: `filter` drops X/Y, SNP and cross-reactive probes, and
+    # `islands` averages each gene's island probes within 1,500 bp upstream of its start.
+    probes: Literal["keep", "filter", "islands"] = "filter"
+    # Discovery patients must have been followed for between these many days; null admits all.
+    follow_up_days: tuple[NonNegative, NonNegative] | None = None
+    # Clinical columns whose effect is removed before embedding, such as a batch.
+    remove: list[str] = field(default_factory=list)

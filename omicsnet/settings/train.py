@@ -1,0 +1,47 @@
+"""All the settings of a training run."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from omicsnet.settings.autoencoder import AutoencoderSettings
+from omicsnet.settings.classifier import ClassifierSettings
+from omicsnet.settings.cluster import ClusterSettings
+from omicsnet.settings.describe import DescribeSettings
+from omicsnet.settings.prepare import PrepareSettings
+from omicsnet.settings.ranges import Count, Natural
+from omicsnet.settings.report import ReportSettings
+from omicsnet.settings.survival import PrognosisSettings, ScreenSettings
+from omicsnet.settings.trainer import TrainerSettings
+from omicsnet.settings.verdict import VerdictSettings
+
+Stage = Literal["embed", "cluster", "classify", "verdict"]
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    # A folder of tables or a cohort.yaml; null simulates a cohort.
+    cohort: str | None = None
+    out: str | None = None
+    # A folder of reference sets: gene table, probe annotation, gene sets, signatures.
+    reference: str | None = None
+    # A name for the record. The stages read their own settings, never this.
+    method_name: str = "shared"
+    # The layers to embed; null takes all. The others are still described.
+    layers: list[str] | None = None
+    # A file of feature names: only these are used.
+    features: str | None = None
+    k: Literal["auto"] | Count = "auto"
+    seed: Natural = 0
+    # Null takes the cores that this process may use.
+    threads: Count | None = None
+    stop_after: Stage | None = None
+    prepare: PrepareSettings = field(default_factory=PrepareSettings)
+    autoencoder: AutoencoderSettings = field(default_factory=AutoencoderSettings)
+    screen: ScreenSettings = field(default_factory=ScreenSettings)
+    cluster: ClusterSettings = field(default_factory=ClusterSettings)
+    classifier: ClassifierSettings = field(default_factory=ClassifierSettings)
+    verdict: VerdictSettings = field(default_factory=VerdictSettings)
+    prognosis: PrognosisSettings = field(default_factory=PrognosisSettings)
+    describe: DescribeSettings = field(default_factory=DescribeSettings)
+    report: ReportSettings = field(default_factory=ReportSettings)
+    trainer: TrainerSettings = field(default_factory=TrainerSettings)

@@ -1,0 +1,1 @@
+"""Are the subtypes real? Structure, replication, prognosis and confounding."""
