@@ -1,0 +1,38 @@
+"""What a report is made from."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from omicsnet.classify.results import Classification
+from omicsnet.cohort.checks import Checks
+from omicsnet.cohort.data import Cohort
+from omicsnet.describe.results import Description, Validation
+from omicsnet.fit.results import Discovery
+from omicsnet.settings.train import TrainSettings
+from omicsnet.verdict.results import Verdict
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The results of the stages that ran. Subtypes carry their original names throughout."""
+
+    # Every layer that was read, embedded or not.
+    cohort: Cohort
+    settings: TrainSettings
+    # The subtype of each discovery patient; None where the run stopped after embedding.
+    labels: pd.Series | None = None
+    # The subtypes of the patients who were assigned from fewer layers.
+    assigned: pd.Series | None = None
+    # Where the labels come from, if this run did not find them: the name of a file or a run.
+    labels_source: str | None = None
+    checks: Checks | None = None
+    # For labels made elsewhere: the embedding in which they were tested, with no clustering.
+    discovery: Discovery | None = None
+    classification: Classification | None = None
+    verdict: Verdict | None = None
+    description: Description | None = None
+    validation: Validation | None = None
+    # Seconds by stage, and versions by library.
+    seconds: dict[str, float] = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
