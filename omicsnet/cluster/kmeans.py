@@ -1,0 +1,60 @@
+"""k-means on one set of points, many times over."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from omicsnet.cluster.kernels import UNDRAWN, hartigan
+from omicsnet.stats.arrays import Floats, Ints
+
+# Up to here the Gram matrix stays in the processor's cache and beats narrow coordinates too.
+_GRAM_POINTS = 1500
+_MAX_GRAM_POINTS = 12_000
+
+
+@dataclass(frozen=True)
+class PointSet:
+    """Points in the form that suits their number and width: coordinates or a Gram matrix."""
+
+    table: Floats
+    is_gram: bool
+    norms: Floats
+
+    @classmethod
+    def from_coordinates(cls, coordinates: Floats) -> Self:
+        centred = np.asarray(coordinates, np.float64) - np.mean(coordinates, axis=0)
+        points, width = centred.shape
+        if points <= _GRAM_POINTS or 20 * width > points <= _MAX_GRAM_POINTS:
+            return cls.from_gram(centred @ centred.T)
+        return cls(centred.astype(np.float32, order="C"), False, np.square(centred).sum(axis=1))
+
+    @classmethod
+    def from_gram(cls, gram: Floats) -> Self:
+        table = np.ascontiguousarray(gram, np.float32)
+        return cls(table, True, table.diagonal().astype(np.float64))
+
+    def cluster(self, draws: Ints, k: int) -> tuple[Ints, Floats]:
+        """Cluster each row of `draws`. Return labels (draws by points) and sums of squares."""
+        if not 1 <= k <= min(draws.shape[1], np.iinfo(np.int8).max):
+            raise ValueError(f"Cannot make {k} clusters of {draws.shape[1]} points.")
+        labels = np.full((len(draws), len(self.norms)), UNDRAWN, np.int8)
+        return labels, hartigan(self.table, self.is_gram, self.norms, draws, k, labels)
+
+    def best_partition(self, k: int, *, seed: int, starts: int = 20) -> Ints:
+        """Return the labels of the tightest of several runs on all the points."""
+        points = len(self.norms)
+        draws = draw_points(points, points, starts, np.random.default_rng(seed))
+        labels, inertia = self.cluster(draws, k)
+        return labels[int(np.argmin(inertia))].astype(np.int64)
+
+
+def draw_points(points: int, size: int, draws: int, rng: np.random.Generator) -> Ints:
+    """Return `draws` rows, each `size` of the points in random order."""
+    order = rng.permuted(np.tile(np.arange(points, dtype=np.uint32), (draws, 1)), axis=1)
+    return np.ascontiguousarray(order[:, :size])
+
+
+def kmeans(coordinates: Floats, k: int, *, seed: int, starts: int = 20) -> Ints:
+    """Return the labels of the best of `starts` runs of Hartigan's k-means."""
+    return PointSet.from_coordinates(coordinates).best_partition(k, seed=seed, starts=starts)
