@@ -1,0 +1,180 @@
+"""What the description of the subtypes finds.
+
+Tables are tidy, with a plain index, unless a comment says otherwise. Subtypes and features are
+strings. `q` is the Benjamini-Hochberg FDR, and "the rest" is every other described patient.
+"""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """An analysis that could not run."""
+
+    # One line: what it needs, and how to get it.
+    reason: str
+
+
+@dataclass(frozen=True)
+class Markers:
+    # Every tested feature in every subtype against the rest, best first within each subtype and
+    # layer: layer, feature, gene, subtype, direction (up or down), mean, mean_rest, difference,
+    # effect (Cohen's d), p, q, anova_q, tukey_p (the largest against any other subtype), marker.
+    table: pd.DataFrame
+    # By subtype, then layer: the names of the top 25 markers.
+    top: dict[str, dict[str, list[str]]]
+    # By layer: z-scores of each subtype's leading markers, patients by features, in drawing order.
+    heatmap: dict[str, pd.DataFrame]
+    # Z-scores of the genes that the user named: patients by "GENE (layer)". May have no columns.
+    named: pd.DataFrame
+    # Patients by a few clinical columns, numeric or text, to draw above the heatmap.
+    tracks: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Some measures of each patient, compared between the subtypes."""
+
+    # Patients by measures.
+    values: pd.DataFrame
+    # measure, subtype, patients, mean, mean_rest, median, effect (Cohen's d), log2_fold_change
+    # (NaN unless the measure is a fraction or a count), p and q (against the rest), anova_p,
+    # anova_q, significant. With one subtype, the comparisons are NaN.
+    table: pd.DataFrame
+    # Tukey's test: measure, first, second, difference, log2_fold_change, p, significant.
+    pairs: pd.DataFrame
+    # Where the values come from, as a sentence for a caption.
+    source: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Mutations:
+    # By rising p: gene, subtype, mutated, patients, frequency, frequency_rest, odds_ratio,
+    # p (Fisher), q, significant. A significant gene is enriched where odds_ratio exceeds 1.
+    table: pd.DataFrame
+    # Patients by genes: 1 mutated, 0 not, NaN not sequenced. Both axes are in drawing order.
+    oncoprint: pd.DataFrame
+    # One measure, `mutated_genes`.
+    burden: Scores
+    # Which genes were tested, as a sentence.
+    source: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CopyNumber:
+    # In genome order: region (a cytoband such as 3q26.33, or an arm), chrom, start, end, subtype,
+    # change (gain or loss), altered, patients, frequency, frequency_rest, odds_ratio, p (Fisher),
+    # q, significant. Where genes cannot be placed, regions are genes and chrom is empty.
+    table: pd.DataFrame
+    # chrom and length, in genome order. Empty where the regions have no positions.
+    chromosomes: pd.DataFrame
+    # One measure, `fraction_altered`.
+    burden: Scores
+    # What was read and which threshold applied, as a sentence.
+    source: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Enrichment:
+    """GSEA, or over-representation."""
+
+    # Best first within each subtype. Both have collection, gene_set, subtype, size, p, q,
+    # significant and genes (the leading edge or the overlap, comma-separated).
+    # GSEA adds es and nes. Over-representation adds direction, overlap, markers, fold_enrichment.
+    table: pd.DataFrame
+    source: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Coexpression:
+    """A network of each subtype's markers, correlated within subtypes."""
+
+    # subtype, gene, module (M1, M2, ... by falling size), degree, effect, x, y (a layout).
+    nodes: pd.DataFrame
+    # subtype, first, second, correlation.
+    edges: pd.DataFrame
+    # subtype, module, size, hub, mean_correlation, mean_effect, genes, and its best gene set:
+    # gene_set (empty where none passes the FDR), overlap, fold_enrichment, p, q.
+    modules: pd.DataFrame
+    source: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TableOne:
+    # Text ready to print: variable, level, column (All, or a subtype), is_total, text.
+    # `text` is "median (Q1 to Q3)" or "count (percent)".
+    cells: pd.DataFrame
+    # variable, kind (numeric or categorical), patients, test, effect_name, effect, p, q.
+    tests: pd.DataFrame
+    # The numbers behind the cells. counts: variable, level, subtype, count, share.
+    counts: pd.DataFrame
+    # Patients by the numeric variables.
+    numeric: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How the subtypes line up with existing labels."""
+
+    # By falling index: label (a clinical column), patients, adjusted_rand, cramers_v, p, q.
+    table: pd.DataFrame
+    # For the flow diagram: label, level, subtype, count.
+    flows: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Description:
+    # The described patients' subtypes, and the subtypes in order.
+    labels: pd.Series
+    subtypes: tuple[str, ...]
+    markers: Markers | Unavailable
+    mutations: Mutations | Unavailable
+    copy_number: CopyNumber | Unavailable
+    # Measures: stromal, immune, estimate.
+    estimate: Scores | Unavailable
+    # Measures are cell types; each patient's fractions sum to 1.
+    cell_fractions: Scores | Unavailable
+    gsea: Enrichment | Unavailable
+    over_representation: Enrichment | Unavailable
+    # Measures are gene sets.
+    pathway_scores: Scores | Unavailable
+    coexpression: Coexpression | Unavailable
+    table_one: TableOne | Unavailable
+    agreement: Agreement | Unavailable
+    # The same for the patients who were assigned from fewer layers; None where there are none.
+    assigned: "Description | None" = None
+
+    @property
+    def top_markers(self) -> dict[str, dict[str, list[str]]]:
+        """By subtype, then layer: the names of the top 25 markers."""
+        if isinstance(self.markers, Unavailable):
+            return {subtype: {} for subtype in self.subtypes}
+        return self.markers.top
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Whether a run's subtypes hold in another cohort."""
+
+    validated: bool
+    # A few plain sentences, the first beginning "Validated" or "Not validated".
+    conclusion: str
+    # One row per subtype: subtype, discovery_patients, discovery_share, patients, share,
+    # concordance (the correlation of marker effects between the cohorts), null_concordance,
+    # concordance_p, strength (the slope of that relation), discovery_in_group, in_group,
+    # null_in_group, in_group_p, reproduced. The null columns are means over the null cohorts.
+    table: pd.DataFrame
+    # layer, feature, subtype, discovery_effect, effect (both Cohen's d against the rest).
+    markers: pd.DataFrame
+    # The chi-squared test that the two cohorts have the same subtype shares.
+    shares_p: float
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,85 @@
+"""Tests on tables of counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from omicsnet.stats.arrays import Floats, Ints
+
+# Tables are compared with this slack, so that rounding does not break a tie.
+_TIE = 1e-7
+_CELLS_AT_ONCE = 2**20
+
+
+@dataclass(frozen=True)
+class ChiSquared:
+    statistic: float
+    df: int
+    p: float
+    cramers_v: float
+    # True where p comes from random tables with the same margins.
+    simulated: bool = False
+
+
+def fisher_exact(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> Floats:
+    """Return the two-sided p-value of each table [[a, b], [c, d]], as R's `fisher.test`."""
+    cells = np.stack(np.broadcast_arrays(a, b, c, d), axis=-1).astype(np.int64)
+    if cells.size == 0:
+        return np.zeros(cells.shape[:-1])
+    tables, inverse = np.unique(cells.reshape(-1, 4), axis=0, return_inverse=True)
+    largest = int(tables.sum(axis=1).max())
+    log_factorial = special.gammaln(np.arange(largest + 1) + 1)
+    chunks = np.array_split(tables, min(len(tables), 1 + len(tables) * largest // _CELLS_AT_ONCE))
+    p = np.concatenate([_fisher_chunk(chunk, log_factorial) for chunk in chunks])
+    return np.asarray(p[inverse].reshape(cells.shape[:-1]))
+
+
+def _fisher_chunk(tables: Ints, log_factorial: Floats) -> Floats:
+    """List every table with the same margins, and add up those no likelier than the one seen."""
+    a, b, c, d = tables.T
+    sizes = np.minimum(a, d) + np.minimum(b, c) + 1
+    starts = np.cumsum(sizes) - sizes
+    seen = starts + np.minimum(a, d)
+    shift = np.arange(sizes.sum()) - np.repeat(seen, sizes)
+    logs = -sum(
+        log_factorial[np.repeat(cell, sizes) + sign * shift]
+        for cell, sign in ((a, 1), (b, -1), (c, -1), (d, 1))
+    )
+    logs = np.asarray(logs - np.repeat(np.maximum.reduceat(logs, starts), sizes))
+    weights, extreme = np.exp(logs), logs <= np.repeat(logs[seen], sizes) + _TIE
+    return np.asarray(np.add.reduceat(weights * extreme, starts) / np.add.reduceat(weights, starts))
+
+
+def odds_ratio(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
+    """Return ad/bc, adding a half to each cell of a table that has an empty one."""
+    half = 0.5 * (a * b * c * d == 0)
+    return np.asarray((a + half) * (d + half) / ((b + half) * (c + half)))
+
+
+def chi_squared(table: ArrayLike, *, resamples: int = 9999, seed: int = 0) -> ChiSquared:
+    """Pearson's test of independence, without continuity correction.
+
+    Where Cochran's rule says that the table is too sparse for the chi-squared distribution,
+    p comes from `resamples` random tables; 0 turns that off. One row or column gives NaN.
+    """
+    counts = np.asarray(table, dtype=np.int64)
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    if min(counts.shape) < 2:
+        return ChiSquared(np.nan, 0, np.nan, np.nan)
+    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
+    expected = np.outer(rows, columns) / rows.sum()
+    statistic = float(((counts - expected) ** 2 / expected).sum())
+    df = (len(rows) - 1) * (len(columns) - 1)
+    cramers_v = float(np.sqrt(statistic / rows.sum() / (min(counts.shape) - 1)))
+    if resamples == 0 or (expected.min() >= 1 and np.mean(expected < 5) <= 0.2):
+        return ChiSquared(statistic, df, float(special.chdtrc(df, statistic)), cramers_v)
+
+    # Imported here because scipy.stats is slow to load.
+    from scipy.stats import random_table
+
+    drawn = random_table.rvs(rows, columns, size=resamples, random_state=seed)
+    null = ((drawn - expected) ** 2 / expected).sum(axis=(1, 2))
+    p = (1 + np.count_nonzero(null >= statistic - _TIE)) / (1 + resamples)
+    return ChiSquared(statistic, df, float(p), cramers_v, simulated=True)
