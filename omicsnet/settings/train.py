@@ -11,7 +11,7 @@ from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.settings.ranges import Count, Natural
 from omicsnet.settings.report import ReportSettings
 from omicsnet.settings.survival import PrognosisSettings, ScreenSettings
-from omicsnet.settings.trainer import TrainerSettings
+from omicsnet.settings.trainer import LoggerSettings, TrainerSettings
 from omicsnet.settings.verdict import VerdictSettings
 
 Stage = Literal["embed", "cluster", "classify", "verdict"]
@@ -21,6 +21,7 @@ Stage = Literal["embed", "cluster", "classify", "verdict"]
 class TrainSettings:
     # A folder of tables or a cohort.yaml; null simulates a cohort.
     cohort: str | None = None
+    # The run folder; null takes a new one under runs/.
     out: str | None = None
     # A folder of reference sets: gene table, probe annotation, gene sets, signatures.
     reference: str | None = None
@@ -30,11 +31,17 @@ class TrainSettings:
     layers: list[str] | None = None
     # A file of feature names: only these are used.
     features: str | None = None
+    # The number of subtypes.
     k: Literal["auto"] | Count = "auto"
+    # The seed of every random draw.
     seed: Natural = 0
-    # Null takes the cores that this process may use.
+    # Null takes the cores that this process may use, shared between parallel jobs.
     threads: Count | None = None
+    # The last stage to run; null runs them all.
     stop_after: Stage | None = None
+    # What a sweep ranks by: `replication` (then held-out loss), or the `gap` between the
+    # training and validation losses.
+    rank_by: Literal["replication", "gap"] = "replication"
     prepare: PrepareSettings = field(default_factory=PrepareSettings)
     autoencoder: AutoencoderSettings = field(default_factory=AutoencoderSettings)
     screen: ScreenSettings = field(default_factory=ScreenSettings)
@@ -45,3 +52,4 @@ class TrainSettings:
     describe: DescribeSettings = field(default_factory=DescribeSettings)
     report: ReportSettings = field(default_factory=ReportSettings)
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
+    logger: LoggerSettings = field(default_factory=LoggerSettings)

@@ -1,0 +1,2 @@
+accelerator: gpu
+precision: bf16-mixed

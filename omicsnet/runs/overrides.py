@@ -1,0 +1,64 @@
+"""Arguments as users type them, turned into overrides that Hydra's grammar cannot misread."""
+
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from omicsnet.errors import InputError
+from omicsnet.runs.schema import alternatives, key_types, unknown_key
+
+
+def to_override(argument: str, schema: type, groups: Collection[str], *, sweep: bool) -> str:
+    """Refuse an unknown key, with or without `+`, and quote text such as a path."""
+    typed_key, equals, text = argument.partition("=")
+    key, known = typed_key.lstrip("+~"), key_types(schema)
+    if key.startswith(("hydra.", "hydra/")) or (key in groups and typed_key.startswith("~")):
+        return argument
+    if not equals:
+        raise InputError(f"Cannot read {argument!r}. Write settings as key=value.")
+    if key in groups:
+        return f"{key}={text}"
+    if key not in known:
+        if not any(key.startswith(f"{k}.") and dict in alternatives(h) for k, h in known.items()):
+            raise unknown_key(key, [*known, *groups])
+        return f"++{key}={text}"
+    allowed = alternatives(known[key])
+    if allowed - {type(None)} == {str}:
+        text = _as_text(text, may_split=sweep and key != "out")
+    elif list in allowed and text != "null" and not text.startswith(("[", "$")) and not sweep:
+        text = f"[{text}]"
+    return f"++{key}={text}"
+
+
+def render(value: Any) -> str:
+    """Write a Python value in Hydra's grammar."""
+    if value is None:
+        return "null"
+    if isinstance(value, str | os.PathLike):
+        return _quoted(escape_interpolation(os.fspath(value)))
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{render(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, Collection):
+        return "[" + ",".join(render(item) for item in value) + "]"
+    return str(value)
+
+
+def escape_interpolation(text: str) -> str:
+    return text.replace("${", r"\${")
+
+
+def _as_text(text: str, *, may_split: bool) -> str:
+    if text == "null":
+        return text
+    if text and Path(text).exists():
+        return render(text)
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        return text
+    return ",".join(map(_quoted, text.split(",") if may_split else [text]))
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()

@@ -1,0 +1,38 @@
+"""The surroundings of a fit. Importing this imports neither torch nor Lightning."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self, TypeVar, cast
+
+from omicsnet.settings.trainer import TrainerSettings
+
+Result = TypeVar("Result")
+# Takes a network's name, an epoch and that epoch's losses.
+EpochLogger = Callable[[str, int, Mapping[str, float]], None]
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """By default: no log, no checkpoints and no cache."""
+
+    trainer: TrainerSettings = field(default_factory=TrainerSettings)
+    seed: int = 0
+    log_epoch: EpochLogger | None = None
+    # A file for each network, in the order in which they train.
+    checkpoints: Iterator[Path] | None = None
+    cache: Callable[..., Any] | None = None
+
+    def cached(self, function: Callable[..., Result], *arguments: object) -> Result:
+        """Call a pure, module-level function, sharing its result with the other jobs of a sweep."""
+        if self.cache is None:
+            return function(*arguments)
+        return cast(Result, self.cache(function, *arguments))
+
+    def on_one_device(self) -> Self:
+        """For networks too small to repay starting several processes."""
+        return replace(self, trainer=replace(self.trainer, devices=1))
+
+    def for_refit(self, seed: int) -> Self:
+        """For fits that only measure: one device, no log and no checkpoints."""
+        return replace(self.on_one_device(), seed=seed, log_epoch=None, checkpoints=None)
