@@ -1,8 +1,96 @@
 """The classifiers that assign patients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge, Interval, MinLen
+
+from omicsnet.settings.ranges import Count, Natural, NonNegative, Positive, ProperShare, Share
+
+Fusion = Literal["linear", "logistic", "ffnn"]
+Grid = Annotated[list[Positive], MinLen(1)]
+
+
+@dataclass(frozen=True)
+class SelectionSettings:
+    # The false discovery rate of ANOVA or the moderated t, and the level of Tukey's test.
+    level: ProperShare = 0.05
+    # A layer gives the features that pass, but no fewer and no more than these.
+    min_features: Count = 10
+    max_features: Count = 200
+    # Methylation probes must have a standard deviation of betas above this.
+    min_beta_sd: NonNegative = 0.2
+
+
+@dataclass(frozen=True)
+class LogisticSettings:
+    # Inverse strengths of the L2 penalty to try.
+    costs: Grid = field(default_factory=lambda: [0.03, 0.3, 3.0])
+
+
+@dataclass(frozen=True)
+class SvmSettings:
+    costs: Grid = field(default_factory=lambda: [1.0, 10.0])
+    # Kernel widths to try, as multiples of 1 / (number of inputs).
+    gammas: Grid = field(default_factory=lambda: [0.3])
+
+
+@dataclass(frozen=True)
+class ForestSettings:
+    trees: Count = 100
+    # The inputs offered at each split: their square root, or a share of them.
+    features: Annotated[list[Literal["sqrt"] | ProperShare], MinLen(1)] = field(
+        default_factory=lambda: ["sqrt"]
+    )
+    leaf_sizes: Annotated[list[Count], MinLen(1)] = field(default_factory=lambda: [1])
+
+
+@dataclass(frozen=True)
+class FfnnSettings:
+    learning_rates: Grid = field(default_factory=lambda: [1e-1, 1e-2, 1e-3, 1e-4, 1e-5])
+    dropout: Annotated[float, Interval(ge=0, lt=1)] = 0.1
+    activity_l2: NonNegative = 1e-4
+    weight_l1: NonNegative = 1e-5
+    batch_size: Count = 128
+    max_epochs: Count = 50
+    patience: Count = 5
+
+
+@dataclass(frozen=True)
+class OwnLearner:
+    # The import path of a class with scikit-learn's `fit` and `predict_proba`.
+    estimator: str
+    parameters: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class ClassifierSettings:
+    # What to classify from: a layer, layers joined by +, or `bottleneck`.
+    # Null takes each layer alone, then all of them together.
     inputs: list[str] | None = None
+    # What stands for a layer: its codes in the embedding, or its subtype-specific features.
+    source: Literal["codes", "features"] = "codes"
+    learners: list[Literal["svm", "forest", "ffnn", "logistic"]] = field(
+        default_factory=lambda: ["logistic", "svm", "ffnn"]
+    )
+    # Further learners from your own modules, by name.
+    own_learners: dict[str, OwnLearner] = field(default_factory=dict)
+    # Ways to fuse the learners. All are scored, and the first makes the calls.
+    fusions: Annotated[list[Fusion], MinLen(1)] = field(default_factory=lambda: ["linear"])
+    # What the fusion learns from: out-of-fold probabilities, those of the learners' own
+    # training patients (`no_holdout`), or those of patients kept from the learners (`holdout`).
+    scheme: Literal["out_of_fold", "no_holdout", "holdout"] = "out_of_fold"
+    holdout_share: Annotated[float, Interval(gt=0, le=0.5)] = 0.4
+    folds: Annotated[int, Ge(2)] = 3
+    # The patients who only score the classifiers, and how many such splits are averaged.
+    test_share: Annotated[Share, Interval(gt=0, le=0.5)] = 0.1
+    test_splits: Count = 1
+    # A classifier learns from at most this many rows; larger cohorts are sampled.
+    max_rows: Annotated[int, Ge(100)] = 2400
+    # With the shared embedding: calibrate on this many patients placed by refits without them.
+    refit_patients: Natural = 150
+    selection: SelectionSettings = field(default_factory=SelectionSettings)
+    logistic: LogisticSettings = field(default_factory=LogisticSettings)
+    svm: SvmSettings = field(default_factory=SvmSettings)
+    forest: ForestSettings = field(default_factory=ForestSettings)
+    ffnn: FfnnSettings = field(default_factory=FfnnSettings)

@@ -1,0 +1,36 @@
+"""All the settings of a prediction."""
+
+from dataclasses import dataclass, field
+
+from omicsnet.settings.ranges import Share
+
+
+@dataclass(frozen=True)
+class MatchSettings:
+    # For another platform: the training cohort. Each feature of the new cohort is given the
+    # mean and spread that it has in the training patients named below.
+    cohort: str | None = None
+    # Name them by a clinical column and its values, such as histology and [LUAD],
+    column: str | None = None
+    values: list[str | int] = field(default_factory=list)
+    # or by a file of identifiers,
+    patients: str | None = None
+    # or state that the whole training cohort has the new cohort's case mix.
+    everyone: bool = False
+
+
+@dataclass(frozen=True)
+class PredictSettings:
+    # A run folder, or its model folder.
+    model: str | None = None
+    cohort: str | None = None
+    out: str | None = None
+    # The layers to use; null takes all that the model knows.
+    layers: list[str] | None = None
+    # A layer that has less than this share of the model's features is set aside.
+    min_coverage: Share = 0.5
+    # False also calls patients who are unlike the training data; `reason` still says so.
+    withhold: bool = True
+    # Call from the small feature panel that the run chose for this layer.
+    panel: str | None = None
+    match: MatchSettings = field(default_factory=MatchSettings)
