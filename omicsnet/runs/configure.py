@@ -20,7 +20,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from omicsnet.errors import InputError
-from omicsnet.runs.overrides import render, to_override
+from omicsnet.runs.overrides import escape_interpolation, render, to_override
 from omicsnet.runs.schema import flatten, validate
 from omicsnet.settings.train import TrainSettings
 
@@ -61,9 +61,9 @@ def composer(
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder, so it cannot hold configs.")
         search_path.prepend("user", f"file://{folder.resolve()}")
-    ConfigStore.instance().store("train_defaults", dataclasses.asdict(TrainSettings()))
+    ConfigStore.instance().store(f"{command}_defaults", dataclasses.asdict(schema()))
     groups = GROUPS if schema is TrainSettings else ()
-    name = _primary_config(config_name or command, folders, groups)
+    name = _primary_config(config_name or command, folders, f"{command}_defaults", groups)
     return Composer(Hydra(command, ConfigLoaderImpl(search_path)), name, schema, groups)
 
 
@@ -118,6 +118,28 @@ def to_settings(config: DictConfig) -> TrainSettings:
     return settings
 
 
+def to_yaml(settings: TrainSettings) -> str:
+    """Write every setting, in a form that composes to the same settings."""
+    # OmegaConf quotes text that it would otherwise read back as a number.
+    return OmegaConf.to_yaml(OmegaConf.create(_escaped(dataclasses.asdict(settings))))
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """Return the values in a run's config.yaml."""
+    with config_errors():
+        config = OmegaConf.load(path)
+    assert isinstance(config, DictConfig)
+    return plain_values(config)
+
+
+def _escaped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _escaped(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_escaped(item) for item in value]
+    return escape_interpolation(value) if isinstance(value, str) else value
+
+
 @contextmanager
 def config_errors() -> Iterator[None]:
     """Reword the complaints of Hydra, OmegaConf and YAML as one line."""
@@ -139,7 +161,7 @@ def config_errors() -> Iterator[None]:
         raise InputError(f"Cannot compose the settings: {' '.join(cause.split())}") from None
 
 
-def _primary_config(name: str, folders: Sequence[Path], groups: Sequence[str]) -> str:
+def _primary_config(name: str, folders: Sequence[Path], base: str, groups: Sequence[str]) -> str:
     """Let a plain file, such as a run's config.yaml, take the place of the packaged defaults."""
     file_name = name if name.endswith((".yaml", ".yml")) else f"{name}.yaml"
     path = next((f / file_name for f in folders if (f / file_name).is_file()), None)
@@ -150,7 +172,6 @@ def _primary_config(name: str, folders: Sequence[Path], groups: Sequence[str]) -
     if not isinstance(content, DictConfig):
         raise InputError(f"{path} must hold `key: value` lines.")
     if "defaults" not in content:
-        base = ["train_defaults"] if groups else []
-        content["defaults"] = [*base, "_self_", *({group: None} for group in groups)]
+        content["defaults"] = [base, "_self_", *({group: None} for group in groups)]
     ConfigStore.instance().store("user_config", content)
     return "user_config"

@@ -15,6 +15,8 @@ def to_override(argument: str, schema: type, groups: Collection[str], *, sweep: 
     """Refuse an unknown key, with or without `+`, and quote text such as a path."""
     typed_key, equals, text = argument.partition("=")
     key, known = typed_key.lstrip("+~"), key_types(schema)
+    if key in ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir"):
+        raise InputError(f"{key} is not used. Name the folder with out=.")
     if key.startswith(("hydra.", "hydra/")) or (key in groups and typed_key.startswith("~")):
         return argument
     if not equals:
@@ -30,7 +32,8 @@ def to_override(argument: str, schema: type, groups: Collection[str], *, sweep: 
         text = _as_text(text, may_split=sweep and key != "out")
     elif list in allowed and text != "null" and not text.startswith(("[", "$")) and not sweep:
         text = f"[{text}]"
-    return f"++{key}={text}"
+    # Hydra adds new keys to a dictionary only on request.
+    return f"++{key}={text}" if dict in allowed else f"{key}={text}"
 
 
 def render(value: Any) -> str:

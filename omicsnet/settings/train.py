@@ -10,11 +10,17 @@ from omicsnet.settings.describe import DescribeSettings
 from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.settings.ranges import Count, Natural
 from omicsnet.settings.report import ReportSettings
-from omicsnet.settings.survival import PrognosisSettings, ScreenSettings
+from omicsnet.settings.survival import (
+    DriverSettings,
+    PanelSettings,
+    PrognosisSettings,
+    ScreenSettings,
+)
 from omicsnet.settings.trainer import LoggerSettings, TrainerSettings
 from omicsnet.settings.verdict import VerdictSettings
 
 Stage = Literal["embed", "cluster", "classify", "verdict"]
+Ranking = Literal["replication", "gap"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +47,7 @@ class TrainSettings:
     stop_after: Stage | None = None
     # What a sweep ranks by: `replication` (then held-out loss), or the `gap` between the
     # training and validation losses.
-    rank_by: Literal["replication", "gap"] = "replication"
+    rank_by: Ranking = "replication"
     prepare: PrepareSettings = field(default_factory=PrepareSettings)
     autoencoder: AutoencoderSettings = field(default_factory=AutoencoderSettings)
     screen: ScreenSettings = field(default_factory=ScreenSettings)
@@ -50,6 +56,8 @@ class TrainSettings:
     verdict: VerdictSettings = field(default_factory=VerdictSettings)
     prognosis: PrognosisSettings = field(default_factory=PrognosisSettings)
     describe: DescribeSettings = field(default_factory=DescribeSettings)
+    drivers: DriverSettings = field(default_factory=DriverSettings)
+    panel: PanelSettings = field(default_factory=PanelSettings)
     report: ReportSettings = field(default_factory=ReportSettings)
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     logger: LoggerSettings = field(default_factory=LoggerSettings)

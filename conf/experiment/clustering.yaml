@@ -1,0 +1,14 @@
+# @package _global_
+# Three clustering algorithms on one embedding, each with and without consensus.
+defaults:
+  - override /method: khadirnaikar2023
+
+k: 5
+stop_after: cluster
+
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      cluster.algorithm: kmeans,hierarchical,gmm
+      cluster.consensus: true,false

@@ -1,0 +1,46 @@
+"""Hydra's flags, for the commands that compose configs."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from omicsnet.errors import InputError
+
+
+@dataclass(frozen=True)
+class Flags:
+    # The `key=value` arguments.
+    settings: list[str]
+    folders: list[Path]
+    config_name: str | None
+    multirun: bool
+    # Print the settings and stop.
+    show: bool
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. Write settings as key=value; --help lists the flags.")
+
+
+def parse_flags(arguments: Sequence[str]) -> Flags:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("settings", nargs="*")
+    parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("--config", type=Path)
+    parser.add_argument(
+        "-cd", "--config-dir", "-cp", "--config-path", type=Path, action="append", default=[]
+    )
+    parser.add_argument("-cn", "--config-name")
+    parser.add_argument("-c", "--cfg", choices=["job"])
+    # Shown settings are always resolved.
+    parser.add_argument("--resolve", action="store_true")
+    given = parser.parse_intermixed_args(arguments)
+    folders, name = given.config_dir, given.config_name
+    if given.config is not None:
+        if not given.config.is_file():
+            raise InputError(f"--config names {given.config}, which is not a file.")
+        folders, name = [given.config.parent, *folders], given.config.name
+    return Flags(given.settings, folders, name, given.multirun, given.cfg is not None)

@@ -1,0 +1,53 @@
+"""usage: omicsnet train [cohort=DIR] [out=RUN] [key=value ...]
+
+Finds subtypes, judges them, trains the classifiers and writes a report.
+
+  cohort=DIR          a folder of tables or a cohort.yaml; without it, a simulated cohort
+  out=RUN             the run folder; without it, a new one under runs/
+  reference=DIR       gene tables, probe annotations and gene sets
+  method=NAME         shared (the default), khadirnaikar2023 or takahashi2020
+  layers=[mrna,rppa]  the layers to embed; all by default
+  k=auto              or a number of subtypes
+  seed=0  threads=2
+  stop_after=STAGE    embed, cluster, classify or verdict
+  trainer=NAME        auto, cpu, gpu or ddp
+  logger=NAME         csv or wandb
+  experiment=NAME     a sweep: architecture, features, layers, clustering, learners or seeds
+
+  -m, --multirun      sweep over values with commas, as in -m seed=0,1,2
+  --config FILE       start from a file, such as an earlier run's config.yaml
+  --config-dir DIR    add a folder of your own configs
+  --cfg job           print every setting and stop
+
+An interrupted run or sweep goes on from where it was when the same command is given again.
+"""
+
+import shlex
+
+from hydra.types import RunMode
+
+from omicsnet.cli.flags import parse_flags
+from omicsnet.runs.configure import composer, to_settings, to_yaml
+from omicsnet.settings.train import TrainSettings
+
+
+def run(arguments: list[str]) -> None:
+    flags = parse_flags(arguments)
+    setup = composer("train", TrainSettings, folders=flags.folders, config_name=flags.config_name)
+    overrides = setup.overrides(flags.settings, sweep=flags.multirun)
+    config = setup.compose(overrides, sweep=flags.multirun)
+    settings = to_settings(config)
+    if flags.show:
+        print(to_yaml(settings), end="")
+    elif flags.multirun or config.hydra.mode == RunMode.MULTIRUN:
+        from omicsnet.runs.sweep import JobsFailed, run_sweep
+
+        try:
+            folder = run_sweep(setup, flags.settings)
+        except JobsFailed as error:
+            raise SystemExit(f"omicsnet: {error}") from None
+        print(f"To rank the runs: omicsnet compare {shlex.quote(str(folder))}")
+    else:
+        from omicsnet.runs.train import run_training
+
+        print(run_training(settings))

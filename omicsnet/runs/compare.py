@@ -1,0 +1,157 @@
+"""The runs of a sweep side by side."""
+
+import itertools
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import adjusted_rand_score
+
+from omicsnet.cohort.tables import read_table
+from omicsnet.errors import InputError
+from omicsnet.report.sweep import write_sweep_page
+from omicsnet.report.tsv import write_table
+from omicsnet.runs.configure import read_config
+from omicsnet.runs.folder import CONFIG, SUMMARY, is_finished
+from omicsnet.runs.jobs import ERROR, JOB, defining_values, job_folders, objective, read_summary
+
+
+PAGE = "compare.html"
+_RANKINGS = {
+    "replication": "Runs rank by the agreement between their refits to resampled patients, and "
+    "then by held-out loss as a share of that of predicting the mean.",
+    "gap": "Runs rank by the smallest gap between training and validation loss, as in "
+    "Khadirnaikar et al. (2023). A network that learned little has a small gap too, so read the "
+    "validation loss beside it.",
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    # One row per finished run, best first.
+    table: pd.DataFrame
+    # Runs by runs: the adjusted Rand index on the patients that both called.
+    agreement: pd.DataFrame
+    varied: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        shown = self.table.to_string(index=False, na_rep="-", float_format="{:.3g}".format)
+        return "\n".join([shown, "", *self.notes])
+
+    def _repr_html_(self) -> str:
+        notes = pd.DataFrame({"notes": self.notes}).to_html(index=False)
+        return str(self.table.to_html(index=False, na_rep="") + notes)
+
+
+def compare_runs(sweep: Path, rank_by: str | None = None) -> Comparison:
+    """Rank the finished runs in a folder, and write the table and the page into it."""
+    unfinished = [job for job in job_folders(sweep) if not is_finished(job)]
+    runs = sorted(path.parent for path in sweep.glob(f"*/{SUMMARY}"))
+    if not runs:
+        raise InputError(f"{sweep} holds no finished runs. Name the `out` of `omicsnet train -m`.")
+    summaries = {run.name: read_summary(run) for run in runs}
+    configs = {run.name: read_config(run / CONFIG) for run in runs}
+    rank_by = rank_by or configs[runs[0].name]["rank_by"]
+
+    def rank(name: str) -> tuple[float, float, int, str]:
+        share = (summaries[name]["losses"] or {}).get("share") or math.inf
+        return objective(summaries[name], rank_by), share, len(name), name
+
+    order = sorted(summaries, key=rank)
+    varied = _varied({name: defining_values(configs[name]) for name in order})
+    tried = len(runs) + len(unfinished)
+    measures = pd.DataFrame([_measures(summaries[name], tried) for name in order], index=order)
+    agreement = _agreement({name: sweep / name for name in order})
+    measures["agreement"] = agreement.mask(np.eye(len(agreement), dtype=bool)).mean()
+    table = varied.join(measures.dropna(axis=1, how="all"), rsuffix="_found")
+    table = table.rename_axis("run").reset_index()
+    table.insert(1, "rank", range(1, len(table) + 1))
+
+    notes = _notes(rank_by, table, summaries, tried) + [_why_unfinished(job) for job in unfinished]
+    write_table(table, sweep / "compare.tsv")
+    write_sweep_page(table, agreement, sweep / PAGE, varied=list(varied), notes=notes)
+    return Comparison(table, agreement, tuple(varied), tuple(notes))
+
+
+def _varied(settings: dict[str, dict[str, Any]]) -> pd.DataFrame:
+    def show(value: Any) -> str:
+        return value if isinstance(value, str) else json.dumps(value).replace('"', "")
+
+    table = pd.DataFrame([{k: show(v) for k, v in row.items()} for row in settings.values()])
+    table = table.set_axis(list(settings)).loc[:, lambda t: t.nunique(dropna=False) > 1]
+    if "method_name" in table:
+        # What a method sets for itself was not varied by the user.
+        within = table.groupby("method_name").nunique(dropna=False).max() > 1
+        table = table[["method_name", *within.index[within]]]
+    return table.rename(columns={"method_name": "method"})
+
+
+def _measures(summary: dict[str, Any], tried: int) -> dict[str, Any]:
+    losses, replication = summary["losses"] or {}, summary["replication"] or {}
+    p_values = {f"{name}_p": test["p"] for name, test in summary["survival"].items()}
+    return {
+        "subtypes": summary["k"],
+        "structure": summary["structure"],
+        "replication": replication.get("resamples"),
+        "train_loss": losses.get("train"),
+        "validation_loss": losses.get("validation"),
+        "loss_gap": abs(losses["validation"] - losses["train"]) if losses else None,
+        "loss_share": losses.get("share"),
+        "pac": summary["pac"].get(str(summary["k"])),
+        "silhouette": summary["silhouette"],
+        "calinski_harabasz": summary["calinski_harabasz"],
+        "accuracy": summary["accuracy"],
+        **p_values,
+        "settings_tried": tried if any(p is not None for p in p_values.values()) else None,
+        "seconds": sum(summary["seconds"].values()),
+    }
+
+
+def _agreement(runs: dict[str, Path]) -> pd.DataFrame:
+    labels = {}
+    for name, run in runs.items():
+        if (run / "subtypes.tsv").exists():
+            calls = read_table(run / "subtypes.tsv").set_index("sample")["subtype"]
+            labels[name] = calls[calls.notna() & (calls != "")]
+    agreement = pd.DataFrame(np.eye(len(labels)), index=list(labels), columns=list(labels))
+    for first, second in itertools.combinations(labels, 2):
+        both = labels[first].align(labels[second], join="inner")
+        index = adjusted_rand_score(*both) if len(both[0]) > 1 else np.nan
+        agreement.loc[first, second] = agreement.loc[second, first] = index
+    return agreement
+
+
+def _notes(
+    rank_by: str, table: pd.DataFrame, summaries: dict[str, dict[str, Any]], tried: int
+) -> list[str]:
+    notes = [f"{_RANKINGS[rank_by]} PAC and p-values play no part."]
+    if rank_by == "replication" and "replication" not in table:
+        notes.append(
+            "No run measured replication, so the loss alone ranks them, and it compares only "
+            "networks with the same inputs. stop_after=verdict measures replication."
+        )
+    if "settings_tried" in table:
+        notes.append(
+            f"{tried} settings were tried. Each p-value holds for its own run; before quoting "
+            f"the smallest, multiply it by {tried}."
+        )
+    checksums = pd.DataFrame([summary["checksums"] for summary in summaries.values()])
+    changed = checksums.columns[checksums.nunique() > 1]
+    if len(changed) and "cohort" not in table:
+        notes.append(f"The runs read different versions of {', '.join(changed)}.")
+    return notes + [
+        f"Run {name} gave no subtypes: {summary['failure']}"
+        for name, summary in summaries.items()
+        if summary["failure"]
+    ]
+
+
+def _why_unfinished(job: Path) -> str:
+    if (job / ERROR).exists():
+        return f"Job {job.name} failed: {(job / ERROR).read_text('utf-8').splitlines()[-1]}"
+    return f"Job {job.name} is not finished; its {JOB} has its settings."

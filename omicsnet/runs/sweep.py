@@ -1,0 +1,155 @@
+"""Sweeps: Hydra chooses and launches the jobs, and each is a run in a numbered folder."""
+
+import itertools
+import json
+import logging
+import math
+import shutil
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+
+from omicsnet.errors import InputError
+from omicsnet.runs.cache import Cache, fingerprint
+from omicsnet.runs.configure import Composer, config_errors, plain_values, to_settings
+from omicsnet.runs.folder import SWEEP_MARK, check_out, exclusive, is_finished, new_folder
+from omicsnet.runs.jobs import ERROR, JOB, defining_values, job_folders, objective, read_summary
+from omicsnet.runs.overrides import render
+from omicsnet.runs.threads import default_threads, free_cores
+
+_SCRATCH = ".cache"
+# Hydra's own folders and logs, which a run folder replaces.
+_QUIET_HYDRA = (
+    "hydra.sweep.subdir=.",
+    "hydra.output_subdir=null",
+    "hydra.job.chdir=false",
+    "hydra/job_logging=none",
+    "hydra/hydra_logging=none",
+)
+
+
+class JobsFailed(RuntimeError):
+    """Some jobs of a sweep failed. The others are finished."""
+
+
+def run_sweep(setup: Composer, arguments: Sequence[str]) -> Path:
+    """Run the jobs that are not finished yet, and return the sweep's folder."""
+    overrides = setup.overrides(arguments, sweep=True)
+    config = setup.compose(overrides, sweep=True)
+    base = to_settings(config)
+    folder = new_folder("sweep") if base.out is None else Path(base.out)
+    if not (folder / SWEEP_MARK).exists() and not job_folders(folder):
+        check_out(folder)
+    if OmegaConf.select(config, "hydra.sweeper.params.layers") == "subsets":
+        overrides.append(f"layers={','.join(map(render, _subsets(base.layers, base.cohort)))}")
+    threads, launcher = _share_cores(config.hydra, base.threads)
+    overrides += [*launcher, *_QUIET_HYDRA, f"hydra.sweep.dir={render(folder)}"]
+
+    scratch = folder.resolve() / _SCRATCH
+    with exclusive(folder / ".lock", folder):
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(mode=0o700)
+        try:
+            logging.getLogger("optuna").setLevel(logging.WARNING)
+            with config_errors():
+                job = _Job(folder, Cache(scratch), threads)
+                setup.hydra.multirun(setup.config_name, job, overrides, False)
+            failed = sorted((mark.stem for mark in scratch.glob("*.failed")), key=int)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    if failed:
+        raise JobsFailed(
+            f"These jobs of {folder} failed: {', '.join(failed)}. Each one's {ERROR} says why. "
+            "The same command runs them again."
+        )
+    return folder
+
+
+@dataclass(frozen=True)
+class _Job:
+    """Hydra's task function. It returns the objective, which is infinite for a failure."""
+
+    sweep: Path
+    cache: Cache
+    threads: int
+
+    def __call__(self, config: DictConfig) -> float:
+        folder = self._claim(plain_values(config), HydraConfig.get().job.num)
+        try:
+            if is_finished(folder):
+                outcome = "already finished"
+            else:
+                (folder / ERROR).unlink(missing_ok=True)
+                outcome = self._train(config, folder)
+        except Exception as error:
+            expected = isinstance(error, InputError | OSError)
+            details = f"{error}\n" if expected else traceback.format_exc()
+            (self.cache.folder / f"{folder.name}.failed").touch()
+            (folder / ERROR).write_text(details, encoding="utf-8")
+            print(f"{folder}: failed: {details.splitlines()[-1]}", flush=True)
+            return math.inf
+        print(f"{folder}: {outcome}", flush=True)
+        return objective(read_summary(folder), config.rank_by)
+
+    def _train(self, config: DictConfig, folder: Path) -> str:
+        from omicsnet.runs.train import run_training
+
+        settings = to_settings(config)
+        group = settings.logger.group or f"sweep-{fingerprint(self.sweep.resolve())[:8]}"
+        settings = replace(
+            settings,
+            out=str(folder),
+            threads=settings.threads or self.threads,
+            logger=replace(settings.logger, group=group),
+        )
+        summary = run_training(settings, cache=self.cache).summary
+        found = f"k = {summary['k']}" if summary["k"] else "embedded"
+        return f"{found}, {sum(summary['seconds'].values()):.0f} s"
+
+    def _claim(self, values: dict[str, Any], number: int) -> Path:
+        """Find the folder that has these settings, so that a wider sweep reuses a narrower one."""
+        text = json.dumps(defining_values(values), indent=2, sort_keys=True)
+        with FileLock(self.cache.folder / "claims.lock"):
+            for folder in job_folders(self.sweep):
+                if (folder / JOB).read_text(encoding="utf-8") == text:
+                    return folder
+            candidates = (self.sweep / str(n) for n in itertools.count(number))
+            folder = next(path for path in candidates if not path.exists())
+            folder.mkdir()
+            (folder / JOB).write_text(text, encoding="utf-8")
+        return folder
+
+
+def _subsets(layers: Sequence[str] | None, source: str | None) -> list[list[str]]:
+    """Return every subset of the layers; by default, of those of the kinds that the paper used."""
+    if layers is None:
+        from omicsnet.runs.inputs import load_cohort
+
+        found = load_cohort(source).layers.values()
+        layers = [layer.name for layer in found if layer.kind not in ("cnv", "mutation")]
+    sizes = range(1, len(layers) + 1)
+    return [list(subset) for size in sizes for subset in itertools.combinations(layers, size)]
+
+
+def _share_cores(hydra: DictConfig, threads: int | None) -> tuple[int, list[str]]:
+    """Return each job's threads, and the launcher settings that keep all jobs within the cores."""
+    launcher = hydra.runtime.choices["hydra/launcher"]
+    if launcher == "joblib":
+        asked = hydra.launcher.n_jobs
+        jobs = max(1, free_cores() // (threads or 1))
+        jobs = min(jobs, asked) if asked > 0 else jobs
+        return threads or default_threads(jobs), [f"hydra.launcher.n_jobs={jobs}"]
+    if launcher.startswith("submitit"):
+        threads = threads or hydra.launcher.cpus_per_task or 1
+        changes = [f"hydra.launcher.cpus_per_task={hydra.launcher.cpus_per_task or threads}"]
+        # The local executor has no queue: it starts a whole batch at once.
+        if launcher == "submitit_local" and "max_batch_size" in hydra.sweeper:
+            changes.append(f"hydra.sweeper.max_batch_size={max(1, free_cores() // threads)}")
+        return threads, changes
+    return threads or default_threads(), []

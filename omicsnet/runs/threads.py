@@ -1,0 +1,58 @@
+"""One thread count for torch, BLAS and numba, set where a command starts."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+# Beyond this, matrices of a cohort's size gain nothing.
+_MOST_BY_DEFAULT = 8
+
+
+def free_cores() -> int:
+    """Return the cores that this process may use, under its affinity, container and scheduler."""
+    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
+    cores: int = joblib.cpu_count()
+    return min(cores, int(granted)) if granted.isdigit() else cores
+
+
+def default_threads(parallel_jobs: int = 1) -> int:
+    """Return each job's share of the cores.
+
+    The machine's load is left out of this, so that a command gives the same result twice.
+    """
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    most = int(asked) if asked.isdigit() else _MOST_BY_DEFAULT
+    return max(1, min(most, free_cores() // parallel_jobs))
+
+
+@contextmanager
+def use_threads(threads: int) -> Iterator[None]:
+    """Hold every numerical library to this many threads, and then put things back."""
+    import numba
+    import torch
+
+    with ExitStack() as stack:
+        # The variables reach the libraries that are loaded later, and spawned processes.
+        stack.enter_context(environment(dict.fromkeys(_VARIABLES, str(threads))))
+        stack.callback(numba.set_num_threads, numba.get_num_threads())
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        stack.enter_context(threadpool_limits(threads))
+        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+        torch.set_num_threads(threads)
+        yield
+
+
+@contextmanager
+def environment(variables: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
