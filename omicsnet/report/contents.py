@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from omicsnet.classify.results import Classification
-from omicsnet.cohort.checks import Checks
+from omicsnet.classify.results import AssayTable
+from omicsnet.cohort.checks import Finding
 from omicsnet.cohort.data import Cohort
+from omicsnet.describe.driver_results import Drivers
 from omicsnet.describe.results import Description, Validation
-from omicsnet.fit.results import Discovery
+from omicsnet.fit.results import Discovery, Panel
 from omicsnet.settings.train import TrainSettings
+from omicsnet.verdict.outcomes import AssignedSurvival, Prognosis
 from omicsnet.verdict.results import Verdict
 
 
@@ -26,13 +28,19 @@ class Contents:
     assigned: pd.Series | None = None
     # Where the labels come from, if this run did not find them: the name of a file or a run.
     labels_source: str | None = None
-    checks: Checks | None = None
+    checks: tuple[Finding, ...] | None = None
     # For labels made elsewhere: the embedding in which they were tested, with no clustering.
     discovery: Discovery | None = None
-    classification: Classification | None = None
+    assays: AssayTable | None = None
     verdict: Verdict | None = None
+    assigned_survival: AssignedSurvival | None = None
     description: Description | None = None
+    # Both by layer.
+    drivers: dict[str, Drivers] = field(default_factory=dict)
+    panels: dict[str, Panel] = field(default_factory=dict)
+    # For a run's subtypes in another cohort: how they hold, and their survival in the run's own.
     validation: Validation | None = None
+    discovery_prognosis: Prognosis | None = None
     # Seconds by stage, and versions by library.
     seconds: dict[str, float] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)

@@ -1,0 +1,84 @@
+"""The parts of a page. Sections list them, and `write` turns them into files and HTML."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from omicsnet.report.sheet import Sheet
+
+Tone = Literal["good", "mixed", "bad", "neutral"]
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    # `missing` says what an analysis needs, and `warning` what looks wrong.
+    style: Literal["plain", "heading", "missing", "warning"] = "plain"
+
+
+@dataclass(frozen=True)
+class Items:
+    items: tuple[str, ...]
+    numbered: bool = False
+
+
+@dataclass(frozen=True)
+class Plot:
+    # The file's name, without folder or suffix.
+    name: str
+    title: str
+    caption: str
+    draw: Callable[[Sheet], object]
+
+
+@dataclass(frozen=True)
+class Table:
+    # The file's name, without folder or suffix.
+    name: str
+    title: str
+    rows: pd.DataFrame
+    caption: str = ""
+    # A `folded` table opens on a click, and a `file` is only linked.
+    show: Literal["open", "folded", "file"] = "folded"
+    # The rows for the page, where the first of `rows` would not be the most telling.
+    excerpt: pd.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of the verdict."""
+
+    topic: str
+    text: str
+    answer: str = ""
+    tone: Tone = "neutral"
+    # The section that holds the evidence.
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Card:
+    """One subtype at a glance."""
+
+    name: str
+    colour: str
+    patients: int
+    share: float
+    # Lines of text, by heading.
+    facts: dict[str, list[str]]
+
+
+Block = Text | Items | Plot | Table | Finding | Card
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    blocks: list[Block]
+
+
+def section(anchor: str, title: str, blocks: Iterable[Block]) -> Section:
+    return Section(anchor, title, list(blocks))

@@ -1,0 +1,90 @@
+"""Kaplan-Meier curves and forest plots."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import blended_transform_factory
+
+from omicsnet.report.charts.groups import ROW, intervals, note_above
+from omicsnet.report.charts.labels import beside
+from omicsnet.report.palette import GREY, Palette
+from omicsnet.report.sheet import LINE, Sheet, inches_from, short
+from omicsnet.report.wording import number, p_text
+from omicsnet.stats.arrays import Floats, Ints
+
+DAYS_IN_YEAR = 365.25
+# A curve keeps at most this many steps, which is finer than it can be printed.
+_MAX_STEPS = 600
+# With more curves than this, their confidence bands would hide one another.
+_MAX_BANDS = 3
+
+
+def at_risk(curve: pd.DataFrame, days: Floats) -> Ints:
+    return np.append(curve["at_risk"].to_numpy(dtype=int), 0)[curve.index.searchsorted(days)]
+
+
+def _thinned(curve: pd.DataFrame) -> pd.DataFrame:
+    if len(curve) <= _MAX_STEPS:
+        return curve
+    steps = np.ceil(curve.index * _MAX_STEPS / curve.index.max())
+    return curve[~steps.duplicated(keep="last")]
+
+
+def kaplan_meier(
+    sheet: Sheet, curves: Mapping[str, pd.DataFrame], palette: Palette, *, title: str, note: str
+) -> Axes:
+    """Curves with their censoring marks, over the numbers at risk, which double as the key."""
+    subtypes = palette.among(curves)
+    longest = max((float(curve.index.max()) for curve in curves.values()), default=0) or 1
+    unit, days = ("Years", DAYS_IN_YEAR) if longest > 1000 else ("Months", DAYS_IN_YEAR / 12)
+    ticks = np.array(MaxNLocator(6, steps=[1, 2, 3, 5, 10]).tick_values(0, longest / days))
+    ticks = ticks[ticks <= longest / days]
+    ax = sheet.panel(3.1, 2.2)
+    below = blended_transform_factory(ax.transData, inches_from(ax, 0, 0))
+    corner = inches_from(ax, 0, 0)
+    ax.text(-0.2, -0.48, "At risk", transform=corner, ha="right", weight="bold")
+    for row, subtype in enumerate(subtypes):
+        curve, colour = curves[subtype], palette.colours[subtype]
+        steps, marks = _thinned(curve), _thinned(curve[curve["censored"] > 0])
+        time = steps.index / days
+        ax.step(time, steps["survival"], where="post", color=colour)
+        ax.plot(marks.index / days, marks["survival"], "|", color=colour, mew=0.5, ms=3.5)
+        if len(subtypes) <= _MAX_BANDS:
+            band = steps["lower"], steps["upper"]
+            ax.fill_between(time, *band, step="post", color=colour, alpha=0.12, linewidth=0)
+        y = -0.48 - LINE * (row + 1)
+        ax.text(-0.32, y, short(palette.names[subtype], 24), transform=corner, ha="right")
+        ax.plot([-0.24], [y + 0.04], "s", color=colour, ms=6, transform=corner, clip_on=False)
+        for tick, count in zip(ticks, at_risk(curve, ticks * days), strict=True):
+            ax.text(tick, y, str(count), transform=below, ha="center")
+    ax.set(xticks=ticks, xlim=(0, 1.02 * longest / days), xlabel=unit)
+    ax.set(yticks=np.linspace(0, 1, 5), ylim=(0, 1.02), ylabel="Share without an event")
+    note_above(ax, title, note)
+    return ax
+
+
+def ratio_text(ratio: float, lower: float, upper: float) -> str:
+    if not np.isfinite(ratio):
+        return "not estimable"
+    return f"{ratio:.2f} ({lower:.2f} to {number(upper) if upper >= 100 else f'{upper:.2f}'})"
+
+
+def forest(sheet: Sheet, terms: pd.DataFrame, colours: Sequence[str], *, title: str) -> None:
+    """Hazard ratios on a log scale, from rows of hazard_ratio, lower, upper and p."""
+    ax = sheet.panel(2.2, ROW * max(len(terms), 2), title=title)
+    ratios = terms[["hazard_ratio", "lower", "upper"]].astype(float)
+    logs = np.log2(ratios.clip(2.0**-7, 2.0**7))
+    intervals(ax, logs, colours)
+    for row, (ratio, p) in enumerate(zip(ratios.to_numpy(), terms["p"], strict=True)):
+        test = f", {p_text(p)}" if np.isfinite(ratio[0]) else ""
+        beside(ax, row, ratio_text(*ratio) + test, right=True)
+    ax.axvline(0, color=GREY, linewidth=0.6, linestyle="--")
+    low = max(np.floor(np.fmin(logs.min().min(), -1)), -6)
+    high = min(np.ceil(np.fmax(logs.max().max(), 1)), 6)
+    step = np.ceil((high - low) / 5)
+    ticks = np.arange(np.ceil(low / step) * step, high + 1, step)
+    ax.set_xticks(ticks, [f"{2**tick:.3g}" for tick in ticks])
+    ax.set(xlim=(low, high), xlabel="Hazard ratio (95% interval)")

@@ -1,0 +1,48 @@
+"""Where to put patients on a page. Nothing here is a result: it only arranges points."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.errors import import_extra
+from omicsnet.stats.arrays import Floats
+
+_AXES_BEFORE_MAPPING = 50
+
+
+def sample_of(patients: pd.Index, limit: int) -> pd.Index:
+    if len(patients) <= limit:
+        return patients
+    return patients[np.sort(np.random.default_rng(0).choice(len(patients), limit, replace=False))]
+
+
+def leading_axes(points: Floats, count: int) -> Floats:
+    """Return the first principal components, padded with zeros where there are too few."""
+    centred = points - points.mean(axis=0)
+    if centred.shape[1] <= len(centred):
+        scores = centred @ np.linalg.eigh(centred.T @ centred)[1]
+    else:
+        variances, vectors = np.linalg.eigh(centred @ centred.T)
+        scores = vectors * np.sqrt(variances.clip(min=0))
+    scores = scores[:, ::-1][:, :count]
+    return np.pad(scores, ((0, 0), (0, count - scores.shape[1])))
+
+
+def tsne(points: Floats, seed: int) -> Floats:
+    from sklearn.manifold import TSNE
+
+    axes = leading_axes(points, _AXES_BEFORE_MAPPING)
+    if not axes.any():
+        return axes[:, :2]
+    start = 1e-4 * axes[:, :2] / axes[:, 0].std()
+    start += np.random.default_rng(seed).normal(0, 1e-6, start.shape)
+    perplexity = min(30, (len(points) - 1) / 3)
+    mapper = TSNE(perplexity=perplexity, init=start, max_iter=400, angle=0.8, random_state=seed)
+    return np.asarray(mapper.fit_transform(axes))
+
+
+def umap(points: Floats, seed: int) -> Floats:
+    with warnings.catch_warnings(action="ignore"):
+        mapper = import_extra("umap", extra="umap").UMAP(random_state=seed, n_jobs=1, init="pca")
+        return np.asarray(mapper.fit_transform(leading_axes(points, _AXES_BEFORE_MAPPING)))

@@ -1,0 +1,97 @@
+"""Sections in, one self-contained HTML file out."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from itertools import groupby
+
+import jinja2
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+
+from omicsnet.report.blocks import Section, Table
+from omicsnet.report.wording import heading, number
+
+# The page shows this much of a table; its file holds the rest.
+_MAX_ROWS = 400
+_MAX_COLUMNS = 40
+
+
+@dataclass(frozen=True)
+class _Column:
+    title: str
+    numeric: bool
+
+
+@dataclass(frozen=True)
+class _Grid:
+    columns: list[_Column]
+    # Each cell's text, and the value that it sorts by where that is a number.
+    rows: list[tuple[tuple[str, str], ...]]
+    complete: bool
+
+
+def _cell(value: object) -> tuple[str, str]:
+    if isinstance(value, bool | np.bool_):
+        return ("yes" if value else "no"), ""
+    if isinstance(value, int | float | np.integer | np.floating):
+        return number(float(value)), "" if np.isnan(value) else f"{value:.7g}"
+    return ("" if value is None or value is pd.NA else str(value)), ""
+
+
+def _grid(table: Table, verbatim: Mapping[str, str]) -> _Grid:
+    rows = table.rows if table.excerpt is None else table.excerpt
+    rows = rows.iloc[:_MAX_ROWS, :_MAX_COLUMNS]
+    columns = [
+        _Column(name if name in verbatim else heading(str(name)), dtype.kind in "iuf")
+        for name, dtype in rows.dtypes.items()
+    ]
+    cells = [tuple(map(_cell, row)) for row in rows.itertuples(index=False, name=None)]
+    return _Grid(columns, cells, complete=rows.shape == table.rows.shape)
+
+
+def _inline(svg: str, name: str) -> Markup:
+    """Drop the XML prologue, and keep this figure's identifiers apart from those of the others."""
+
+    def rename(tag: re.Match[str]) -> str:
+        return re.sub(r'( id="|href="#|url\(#)', rf"\g<1>{name}-", tag[0])
+
+    # Matplotlib has escaped all text, so angle brackets only ever delimit tags.
+    return Markup(re.sub(r"<[^>]*>", rename, svg[svg.index("<svg") :]))
+
+
+def render_page(
+    sections: Sequence[Section],
+    figures: Mapping[str, str],
+    *,
+    title: str,
+    facts: Sequence[str],
+    colours: Mapping[str, str],
+    folder: str = "",
+) -> str:
+    """Return the page. `figures` holds each plot's SVG, and `colours` each subtype's colour."""
+    assets = files("omicsnet.report.page")
+    script, style, template = (
+        (assets / name).read_text(encoding="utf-8") for name in ("page.js", "page.css", "page.html")
+    )
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    return environment.from_string(template).render(
+        title=title,
+        facts=facts,
+        sections=sections,
+        anchors={section.anchor for section in sections},
+        colours=colours,
+        folder=folder,
+        runs_of=lambda blocks: groupby(blocks, key=lambda block: type(block).__name__),
+        grid=lambda table: _grid(table, colours),
+        figure=lambda plot: _inline(figures[plot.name], plot.name),
+        style=Markup(style),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )

@@ -1,0 +1,98 @@
+"""Which assay is enough to assign a patient."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.classify.results import FINAL, METRICS, AssayTable
+from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.charts.labels import label_rows
+from omicsnet.report.charts.matrix import matrix
+from omicsnet.report.palette import FAINT, HIGH, Palette, other_colours
+from omicsnet.report.sheet import Sheet, add_key
+from omicsnet.report.wording import heading, words
+
+_MAX_CONFUSIONS = 12
+
+
+def input_name(name: str) -> str:
+    return " + ".join(words(layer) for layer in name.split("+"))
+
+
+def _draw_scores(scores: pd.DataFrame, sheet: Sheet) -> None:
+    sheet.columns = len(METRICS)
+    inputs, learners = pd.Index(scores["input"].unique()), scores["learner"].unique()
+    colours = other_colours(name for name in learners if name != FINAL) | {FINAL: HIGH}
+    offsets = dict(zip(colours, np.linspace(-0.4, 0.4, len(colours) + 2)[1:-1], strict=True))
+    y = inputs.get_indexer(scores["input"]) + scores["learner"].map(offsets).to_numpy()
+    shades = list(scores["learner"].map(colours))
+    for metric in METRICS:
+        ax = sheet.panel(1.15, max(1.0, len(inputs) * (0.12 + 0.06 * len(colours))))
+        ax.hlines(y, scores[f"{metric}_low"], scores[f"{metric}_high"], color=shades, linewidth=0.8)
+        ax.scatter(scores[metric], y, s=11, c=shades, linewidths=0, zorder=3)
+        borders = np.arange(len(inputs) - 1) + 0.5
+        ax.hlines(borders, 0, 1, transform=ax.get_yaxis_transform(), color=FAINT, linewidth=0.6)
+        names = [input_name(name) if metric == METRICS[0] else "" for name in inputs]
+        label_rows(ax, names, limit=48)
+        ax.locator_params(axis="x", nbins=3)
+        ax.set_xlabel(heading(metric))
+    add_key(ax, {heading(learner): colour for learner, colour in colours.items()}, marker="o")
+
+
+def _draw_confusions(confusion: Mapping[str, pd.DataFrame], palette: Palette, sheet: Sheet) -> None:
+    sheet.columns = 4 if len(palette.names) <= 5 else 3
+    for name, counts in list(confusion.items())[:_MAX_CONFUSIONS]:
+        rows, columns = palette.among(counts.index), palette.among(counts.columns)
+        counts = counts.loc[rows, columns].set_axis(palette.labels(rows))
+        counts.columns = palette.labels(columns)
+        shares = counts.div(counts.sum(axis=1), axis=0)
+        texts = counts.map(lambda count: f"{count:.0f}" if count else "")
+        title = f"{name.count('+') + 1} layers" if len(input_name(name)) > 26 else input_name(name)
+        side = max(0.25, 0.9 / len(rows))
+        matrix(
+            sheet,
+            shares,
+            limits=(0, 1),
+            key="",
+            texts=texts,
+            title=title,
+            across="Called",
+            cell=(side, side),
+        )
+
+
+def _printed(scores: pd.DataFrame) -> pd.DataFrame:
+    rows = scores[["input", "learner", "patients", "held_out"]].copy()
+    rows["input"] = rows["input"].map(input_name)
+    for metric in METRICS:
+        figures = scores[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy(dtype=float)
+        rows[metric] = [
+            "" if np.isnan(f[0]) else "{:.2f} ({:.2f} to {:.2f})".format(*f) for f in figures
+        ]
+    return rows
+
+
+def assay_blocks(assays: AssayTable, palette: Palette) -> Iterator[Block]:
+    yield from (Text(palette.in_text(note)) for note in assays.notes)
+    if assays.scores.empty:
+        return
+    caption = (
+        "Scores on the test patients, with 95% intervals. The final learner is the calibrated "
+        "fusion that makes the calls. Lower is better for the calibration error alone."
+    )
+    yield Plot(
+        "assays", "Scores by input and learner", caption, partial(_draw_scores, assays.scores)
+    )
+    caption = "Test patients by subtype (rows) and by the final learner's call (columns)."
+    draw = partial(_draw_confusions, assays.confusion, palette)
+    yield Plot("confusion", "Confusion matrices", caption, draw)
+    final = assays.scores[assays.scores["learner"] == FINAL]
+    excerpt = _printed(final).drop(columns="learner")
+    yield Table("assays", "The assay table", final, "With 95% intervals.", "open", excerpt)
+    yield Table("learners", "Every learner", assays.scores, excerpt=_printed(assays.scores))
+    yield Table("tuning", "Settings that tuning chose", assays.choices)
+    counts = {name: table.stack() for name, table in assays.confusion.items()}
+    rows = pd.concat(counts, names=["input", "subtype", "predicted"]).reset_index(name="patients")
+    yield Table("confusion", "Confusion matrices", rows, show="file")

@@ -1,0 +1,148 @@
+"""A card for each subtype."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.describe.results import Agreement, CopyNumber, Enrichment, Markers, Mutations
+from omicsnet.report.blocks import Block, Card, Table, Text
+from omicsnet.report.charts.survival import DAYS_IN_YEAR, ratio_text
+from omicsnet.report.contents import Contents
+from omicsnet.report.palette import Palette
+from omicsnet.report.sections.genomics import enriched
+from omicsnet.report.sections.pathways import set_name
+from omicsnet.report.wording import counted, endpoint_name, heading
+from omicsnet.verdict.outcomes import EndpointSurvival
+
+_LISTED = 3
+_NONE = ["None stands out"]
+_ARROWS = {"up": "↑", "down": "↓"}
+
+
+def _of(subtype: str, table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["subtype"] == subtype]
+
+
+def _outcome(subtype: str, survival: EndpointSurvival, palette: Palette) -> list[str]:
+    if subtype not in survival.groups.index:
+        return ["No follow-up"]
+    group = survival.groups.loc[subtype]
+    years = group["median"] / DAYS_IN_YEAR
+    median = "not reached" if np.isnan(years) else f"{years:.1f} years"
+    lines = [f"Median {median}; {counted(int(group['events']), 'event')}"]
+    if model := survival.adjusted or survival.unadjusted:
+        terms = model.terms[model.terms["column"] == "subtype"]
+        name = "Adjusted hazard ratio" if model.adjusted_for else "Hazard ratio"
+        caveat = "" if survival.optimistic_p is None else " (optimistic)"
+        for term in terms[terms["level"] == subtype].itertuples():
+            ratio = ratio_text(term.hazard_ratio, term.lower, term.upper)
+            lines.append(f"{name} {ratio} against {palette.names[term.reference]}{caveat}")
+        if (terms["reference"] == subtype).any():
+            lines.append("The reference for hazard ratios")
+    return lines
+
+
+def _markers(subtype: str, markers: Markers) -> list[str]:
+    rows = _of(subtype, markers.table[markers.table["marker"]])
+    return [
+        f"{heading(layer)}: "
+        + ", ".join(f"{m.feature}{_ARROWS[m.direction]}" for m in best.head(_LISTED).itertuples())
+        for layer, best in rows.groupby("layer", sort=False, observed=True)
+    ]
+
+
+def _alterations(rows: pd.DataFrame, names: pd.Series) -> list[str]:
+    return [
+        f"{name} {row.frequency:.0%} (rest {row.frequency_rest:.0%})"
+        for name, row in zip(names, rows.head(_LISTED).itertuples(), strict=False)
+    ]
+
+
+def _mutations(subtype: str, mutations: Mutations) -> list[str]:
+    rows = enriched(_of(subtype, mutations.table))
+    return _alterations(rows, rows["gene"])
+
+
+def _copy_number(subtype: str, copy_number: CopyNumber) -> list[str]:
+    rows = enriched(_of(subtype, copy_number.table))
+    # Neighbouring bands tell one story, so each arm is named once.
+    arms = rows["region"].str.replace(r"^([\dXY]+[pq]).*", r"\1", regex=True)
+    rows = rows[~arms.duplicated()]
+    return _alterations(rows, rows["region"] + " " + rows["change"])
+
+
+def _pathways(subtype: str, gsea: Enrichment) -> list[str]:
+    rows = _of(subtype, gsea.table[gsea.table["significant"]])
+    rows = rows.loc[rows["nes"].abs().nlargest(_LISTED).index]
+    return [
+        f"{set_name(row.gene_set)}{_ARROWS['up' if row.nes > 0 else 'down']}"
+        for row in rows.itertuples()
+    ]
+
+
+def _commonest_label(subtype: str, agreement: Agreement) -> list[str]:
+    rows = _of(
+        subtype, agreement.flows[agreement.flows["label"].isin(agreement.table["label"][:1])]
+    )
+    return [
+        f"{row.count / rows['count'].sum():.0%} {row.level} ({row.label})"
+        for row in rows[rows["count"] > 0].nlargest(1, "count").itertuples()
+    ]
+
+
+def _stability(subtype: str, contents: Contents) -> list[str]:
+    lines = []
+    replication = contents.verdict.replication if contents.verdict else None
+    if replication and subtype in replication.by_subtype.index:
+        overlap = replication.by_subtype.loc[subtype].dropna()
+        if len(overlap):
+            lines.append("Overlap " + ", ".join(f"{v:.2f} across {k}" for k, v in overlap.items()))
+    clustering = contents.discovery.clustering if contents.discovery else None
+    if clustering and clustering.consensus is not None:
+        lines.append(
+            f"Mean consensus {clustering.confidence[clustering.labels == subtype].mean():.2f}"
+        )
+    if contents.validation:
+        reproduced = _of(subtype, contents.validation.table)["reproduced"].any()
+        lines.append(f"{'Reproduced' if reproduced else 'Not reproduced'} in this cohort")
+    return lines
+
+
+def _facts(subtype: str, contents: Contents, palette: Palette) -> dict[str, list[str]]:
+    facts = {}
+    if contents.assigned is not None and len(contents.assigned):
+        count = int((contents.assigned == subtype).sum())
+        facts["Assigned from fewer layers"] = [counted(count, "more patient")]
+    prognosis = contents.verdict.prognosis if contents.verdict else None
+    for name, survival in list(prognosis.endpoints.items())[:1] if prognosis else ():
+        facts[endpoint_name(name)] = _outcome(subtype, survival, palette)
+    if (found := contents.description) and len(palette.names) > 1:
+        if isinstance(found.agreement, Agreement):
+            facts["Commonest label"] = _commonest_label(subtype, found.agreement)
+        if isinstance(found.markers, Markers):
+            facts["Top markers"] = _markers(subtype, found.markers) or _NONE
+        if isinstance(found.mutations, Mutations):
+            facts["Mutations"] = _mutations(subtype, found.mutations) or _NONE
+        if isinstance(found.copy_number, CopyNumber):
+            facts["Copy number"] = _copy_number(subtype, found.copy_number) or _NONE
+        if isinstance(found.gsea, Enrichment):
+            facts["Pathways"] = _pathways(subtype, found.gsea) or _NONE
+    facts["Stability"] = _stability(subtype, contents)
+    return {topic: lines for topic, lines in facts.items() if lines}
+
+
+def card_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
+    if contents.labels is None:
+        return
+    sizes = contents.labels.value_counts().reindex(list(palette.names), fill_value=0)
+    shares = sizes / max(sizes.sum(), 1)
+    for subtype, name in palette.names.items():
+        facts = _facts(subtype, contents, palette)
+        yield Card(name, palette.colours[subtype], int(sizes[subtype]), shares[subtype], facts)
+    rows = pd.DataFrame({"patients": sizes, "share": shares, "colour": palette.colours})
+    yield Table("subtypes", "Sizes and colours", rows.reset_index(names="subtype"), show="file")
+    settings = contents.settings.report
+    asked = {*settings.names, *settings.order, *settings.colours}
+    if unknown := sorted(asked - {*palette.names, *palette.names.values()}):
+        yield Text(f"The report's settings name {', '.join(unknown)}: no such subtype.", "warning")

@@ -1,0 +1,119 @@
+"""The choice of K."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+
+from omicsnet.cluster.results import Clustering
+from omicsnet.report.blocks import Block, Items, Plot, Table, Text
+from omicsnet.report.charts.labels import label_columns
+from omicsnet.report.charts.matrix import SEQUENTIAL, shade
+from omicsnet.report.charts.tracks import Track, draw_tracks, drawn_patients
+from omicsnet.report.contents import Contents
+from omicsnet.report.palette import FAINT, HIGH, INK, Palette
+from omicsnet.report.sheet import Sheet, add_key
+from omicsnet.report.wording import listed
+from omicsnet.settings.train import TrainSettings
+
+_CURVES = {
+    "silhouette": "Silhouette",
+    "calinski_harabasz": "Calinski-Harabasz",
+    "inertia": "Within-cluster sum of squares",
+}
+_RULES = {
+    "evidence": "by the evidence for structure against null data",
+    "pac": "by the lowest share of ambiguous pairs (PAC)",
+    "silhouette": "by the silhouette and the Calinski-Harabasz index",
+}
+_SIDE = 2.6
+
+
+def _draw_by_k(clustering: Clustering, curves: dict[str, str], sheet: Sheet) -> None:
+    for column, label in curves.items():
+        values = clustering.scores[column].astype(float)
+        ax = sheet.panel(2.1, 1.7)
+        ax.plot(values.to_numpy(), "o-", color=INK)
+        chosen = np.flatnonzero(values.index == clustering.k)
+        ax.plot(chosen, values.to_numpy()[chosen], "o", color=HIGH, markersize=7.5)
+        label_columns(ax, list(values.index), title="Number of subtypes, K")
+        ax.set_ylabel(label)
+
+
+def _draw_cdf(cdf: pd.DataFrame, k: int, bounds: tuple[float, float], sheet: Sheet) -> None:
+    ax = sheet.panel(2.3, 1.7)
+    ax.axvspan(*bounds, color=FAINT, alpha=0.4, linewidth=0)
+    key = {}
+    for tried, place in zip(cdf.columns, np.linspace(0, 0.92, cdf.shape[1]), strict=True):
+        chosen = tried == k
+        key[f"K = {tried}"] = colour = HIGH if chosen else to_hex(colormaps["viridis"](place))
+        ax.plot(cdf[tried], color=colour, linewidth=2 if chosen else 0.9, zorder=2 + chosen)
+    ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="Consensus", ylabel="Cumulative share of pairs")
+    add_key(ax, key)
+
+
+def _draw_consensus(
+    consensus: pd.DataFrame, clustering: Clustering, palette: Palette, sheet: Sheet
+) -> None:
+    order = clustering.confidence[consensus.index].sort_values(ascending=False, kind="stable")
+    patients = drawn_patients(clustering.labels[order.index], palette)
+    values = consensus.loc[patients.index, patients.index].to_numpy()
+    # Few shades look the same, and compress far better.
+    pixels = shade(np.round(values * 20) / 20, SEQUENTIAL, (0, 1))
+    scale = SEQUENTIAL, (0, 1)
+    track = Track(pixels, row_height=_SIDE / len(patients), key_title="Consensus", scale=scale)
+    draw_tracks(sheet, patients, palette, [track], width=_SIDE)
+
+
+def _choice(clustering: Clustering, settings: TrainSettings) -> str:
+    if clustering.reason:
+        return clustering.reason
+    if settings.k == "auto":
+        text = f"K = {clustering.k} was chosen {_RULES[settings.cluster.choose_by]}."
+    else:
+        text = f"K = {clustering.k} was fixed in the settings."
+    if clustering.also_supported:
+        text += f" The data also support K = {listed(clustering.also_supported)}."
+    return text
+
+
+def clustering_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
+    clustering = contents.discovery.clustering if contents.discovery else None
+    if clustering is None:
+        return
+    yield Text(_choice(clustering, contents.settings))
+    if clustering.skipped:
+        yield Items(tuple(f"K = {k} was passed over: {r}" for k, r in clustering.skipped.items()))
+    scores, cdf, consensus = clustering.scores, clustering.consensus_cdf, clustering.consensus
+    if scores.empty:
+        return
+    if "pac" in scores:
+        caption = (
+            "The share of pairs of patients who cluster together only sometimes. Lower is "
+            "steadier, but a plain gradient can score well too."
+        )
+        yield Plot("pac", "PAC by K", caption, partial(_draw_by_k, clustering, {"pac": "PAC"}))
+    if cdf is not None:
+        caption = "PAC is each curve's rise across the shaded band: a flat middle is a firm split."
+        draw = partial(_draw_cdf, cdf, clustering.k, contents.settings.cluster.pac_bounds)
+        yield Plot("consensus_cdf", "Consensus distributions", caption, draw)
+    if consensus is not None:
+        caption = "How often each two patients were clustered together, the most confident first."
+        draw = partial(_draw_consensus, consensus, clustering, palette)
+        yield Plot("consensus_heatmap", f"Consensus at K = {clustering.k}", caption, draw)
+    caption = "Higher is better in the first two; in the third, look for an elbow."
+    yield Plot(
+        "cluster_scores", "Separation by K", caption, partial(_draw_by_k, clustering, _CURVES)
+    )
+    yield Table("choice_of_k", "Scores by K", scores.reset_index(names="k"), show="open")
+    by_k = clustering.labels_by_k.add_prefix("k").reset_index(names="sample")
+    yield Table("labels_by_k", "Each patient's cluster at each K", by_k, show="file")
+    if cdf is not None:
+        rows = cdf.add_prefix("k").reset_index(names="consensus")
+        yield Table("consensus_cdf", "Consensus distributions", rows, show="file")
+    if consensus is not None:
+        rows = consensus.reset_index(names="sample", allow_duplicates=True)
+        yield Table("consensus", "Consensus matrix", rows, show="file")

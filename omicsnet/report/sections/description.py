@@ -1,0 +1,64 @@
+"""The description's sections, with the assigned patients' results beside those of discovery."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from omicsnet.describe.results import Description
+from omicsnet.report.blocks import Block, Plot, Section, Table, Text
+from omicsnet.report.palette import Palette
+from omicsnet.report.sections.clinical import clinical_blocks
+from omicsnet.report.sections.genomics import copy_number_blocks, mutation_blocks
+from omicsnet.report.sections.markers import marker_blocks
+from omicsnet.report.sections.pathways import pathway_blocks
+from omicsnet.report.sections.scores import microenvironment_blocks
+from omicsnet.report.wording import counted
+
+_SECTIONS: tuple[tuple[str, str, Callable[[Description, Palette], Iterator[Block]]], ...] = (
+    ("markers", "Markers", marker_blocks),
+    ("mutations", "Mutations", mutation_blocks),
+    ("copy-number", "Copy number", copy_number_blocks),
+    ("microenvironment", "Microenvironment", microenvironment_blocks),
+    ("pathways", "Pathways", pathway_blocks),
+    ("clinical", "Clinical variables", clinical_blocks),
+)
+
+
+def _for_assigned(block: Plot | Table, patients: int) -> Block:
+    name, title = f"assigned_{block.name}", f"{block.title} (assigned patients)"
+    if isinstance(block, Plot):
+        caption = f"The same for the {counted(patients, 'patient')} assigned from fewer layers."
+        return replace(block, name=name, title=title, caption=caption)
+    return replace(block, name=name, title=title, show="folded" if block.show == "open" else "file")
+
+
+def _beside(main: Sequence[Block], assigned: Sequence[Block], patients: int) -> Iterator[Block]:
+    twins = {(type(b), b.name): b for b in assigned if isinstance(b, Plot | Table)}
+    for block in main:
+        yield block
+        if isinstance(block, Plot | Table) and (twin := twins.pop((type(block), block.name), None)):
+            yield _for_assigned(twin, patients)
+    yield from (_for_assigned(twin, patients) for twin in twins.values())
+    said = [block for block in main if isinstance(block, Text)]
+    for block in assigned:
+        if isinstance(block, Text) and block.style == "missing" and block not in said:
+            yield Text(f"Assigned patients: {block.text}", "missing")
+
+
+def _figures_first(blocks: Sequence[Block]) -> list[Block]:
+    """Opening text, figures, tables and then notes, with no sentence said twice."""
+    opening = next(
+        (i for i, block in enumerate(blocks) if not isinstance(block, Text)), len(blocks)
+    )
+    texts = list(dict.fromkeys(block for block in blocks[opening:] if isinstance(block, Text)))
+    first = list(dict.fromkeys(blocks[:opening]))
+    plots = [block for block in blocks if isinstance(block, Plot)]
+    tables = [block for block in blocks if isinstance(block, Table)]
+    return [*first, *plots, *tables, *(text for text in texts if text not in first)]
+
+
+def description_sections(description: Description, palette: Palette) -> Iterator[Section]:
+    for anchor, title, blocks_of in _SECTIONS:
+        blocks = list(blocks_of(description, palette))
+        if assigned := description.assigned:
+            blocks = list(_beside(blocks, list(blocks_of(assigned, palette)), len(assigned.labels)))
+        yield Section(anchor, title, _figures_first(blocks))

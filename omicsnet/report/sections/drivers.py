@@ -1,0 +1,111 @@
+"""What boosted trees find in each layer, and the smallest panel that assigns patients."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import pandas as pd
+
+from omicsnet.describe.driver_results import Booster, Drivers
+from omicsnet.fit.results import Panel
+from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.charts.groups import note_above
+from omicsnet.report.charts.labels import label_columns
+from omicsnet.report.charts.points import swarm, swarm_key
+from omicsnet.report.palette import GREY, HIGH, INK, Palette
+from omicsnet.report.sheet import Sheet, add_key
+from omicsnet.report.wording import heading, words
+
+_MAX_FEATURES = 12
+
+
+def _draw_roc(boosters: Mapping[str, Booster], palette: Palette, sheet: Sheet) -> None:
+    for name, booster in boosters.items():
+        ax = sheet.panel(1.9, 1.9)
+        ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.6, linestyle="--")
+        for subtype, curve in booster.roc.items():
+            rates = curve["false_positive_rate"], curve["true_positive_rate"]
+            ax.plot(*rates, color=palette.colours[subtype], clip_on=False)
+        ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="False positive rate", ylabel="True positive rate")
+        note_above(ax, name, f"AUC {booster.auc:.2f} (SD {booster.auc_sd:.2f})")
+    add_key(ax, palette.legend(booster.roc))
+
+
+def _draw_shap(drivers: Drivers, palette: Palette, sheet: Sheet) -> None:
+    sheet.columns = len(drivers.boosters)
+    panels = [
+        swarm(sheet, shap.iloc[:, :_MAX_FEATURES], drivers.values, title=f"{name}: {shown}")
+        for subtype, shown in palette.names.items()
+        for name, booster in drivers.boosters.items()
+        if (shap := booster.shap.get(subtype)) is not None and shap.size
+    ]
+    swarm_key(panels[: sheet.columns][-1])
+
+
+def _layer(drivers: Drivers, palette: Palette) -> Iterator[Block]:
+    layer, boosters, title = drivers.layer, drivers.boosters, heading(drivers.layer)
+    caption = "Held-out patients, each subtype against the rest."
+    yield Plot(
+        f"roc_{layer}", f"{title}: ROC curves", caption, partial(_draw_roc, boosters, palette)
+    )
+    shap = {(n, s): v for n, b in boosters.items() for s, v in b.shap.items() if v.size}
+    if shap:
+        caption = "Each point is a held-out patient; to the right favours the subtype."
+        draw = partial(_draw_shap, drivers, palette)
+        yield Plot(f"shap_{layer}", f"{title}: SHAP summary", caption, draw)
+        long = {key: values.stack() for key, values in shap.items()}
+        rows = pd.concat(long, names=["booster", "subtype", "sample", "feature"])
+        yield Table(
+            f"shap_{layer}", f"{title}: SHAP values", rows.reset_index(name="shap"), show="file"
+        )
+    rows = drivers.follow_up.reset_index(names="feature")
+    yield Table(f"drivers_{layer}", f"{title}: the top features", rows, show="open")
+    rows = pd.DataFrame({name: b.importance for name, b in boosters.items()}).reset_index(
+        names="feature"
+    )
+    yield Table(f"importance_{layer}", f"{title}: mean absolute SHAP values", rows, show="file")
+    curves = {(n, s): curve for n, b in boosters.items() for s, curve in b.roc.items()}
+    rows = pd.concat(curves, names=["booster", "subtype", "point"]).reset_index()
+    yield Table(f"roc_{layer}", f"{title}: ROC curves", rows, show="file")
+
+
+def driver_blocks(by_layer: Mapping[str, Drivers], palette: Palette) -> Iterator[Block]:
+    for drivers in by_layer.values():
+        yield from _layer(drivers, palette)
+    if by_layer:
+        rows = pd.DataFrame(
+            {"layer": layer, "booster": name, "auc": booster.auc, "auc_sd": booster.auc_sd}
+            for layer, drivers in by_layer.items()
+            for name, booster in drivers.boosters.items()
+        )
+        yield Table("boosters", "Held-out AUC of the boosted trees", rows)
+
+
+def _draw_panels(panels: Mapping[str, Panel], sheet: Sheet) -> None:
+    for layer, panel in panels.items():
+        scores = panel.accuracy
+        ax = sheet.panel(1.8, 1.5, title=heading(layer))
+        x = pd.RangeIndex(len(scores))
+        ax.errorbar(
+            x, scores["accuracy"], scores["standard_error"], fmt="o-", color=INK, elinewidth=0.7
+        )
+        chosen = scores.index == len(panel.features)
+        ax.plot(x[chosen], scores["accuracy"][chosen], "o", color=HIGH, markersize=7.5, zorder=3)
+        label_columns(ax, list(scores.index), title="Features")
+        ax.set_ylabel("Held-out accuracy")
+
+
+def panel_blocks(panels: Mapping[str, Panel]) -> Iterator[Block]:
+    if not panels:
+        return
+    yield Text("The smallest panel", "heading")
+    title = "Accuracy by the size of the panel"
+    caption = "Features are chosen inside each fold. Bars are standard errors; red is the choice."
+    yield Plot("panels", title, caption, partial(_draw_panels, panels))
+    for layer, panel in panels.items():
+        yield Text(f"The {words(layer)} panel: {', '.join(panel.features)}.")
+    rows = pd.concat({n: p.accuracy for n, p in panels.items()}, names=["layer", "features"])
+    yield Table("panel_sizes", title, rows.reset_index())
+    chosen = [(layer, feature) for layer, p in panels.items() for feature in p.features]
+    yield Table(
+        "panels", "The panels", pd.DataFrame(chosen, columns=["layer", "feature"]), show="file"
+    )

@@ -1,0 +1,98 @@
+"""The evidence behind the verdict: structure, replication, confounding and contribution."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from omicsnet.cluster.results import Structure
+from omicsnet.report.blocks import Block, Plot, Table
+from omicsnet.report.charts.groups import bars, rectangles
+from omicsnet.report.charts.labels import label_columns, label_rows
+from omicsnet.report.palette import FAINT, GREY, HIGH, Palette
+from omicsnet.report.sheet import Sheet, add_key
+from omicsnet.report.wording import heading, p_text
+from omicsnet.verdict.results import Replication, Verdict
+
+_KINDS = {"distinct": "#8fc9b0", "continuum": "#f5d98f", "none": FAINT}
+_MAX_BARS = 15
+
+
+def _draw_pairs(pairs: pd.DataFrame, palette: Palette, sheet: Sheet) -> None:
+    subtypes = palette.among([*pairs["first"], *pairs["second"]])
+    places = pairs[["first", "second"]].map(subtypes.index).to_numpy()
+    x, y = places.min(axis=1), places.max(axis=1) - 1
+    cells = len(subtypes) - 1
+    ax = sheet.panel(max(0.46 * cells, 0.8), max(0.28 * cells, 0.45), bare=True)
+    rectangles(ax, x - 0.48, x + 0.48, y - 0.47, y + 0.47, list(pairs["kind"].map(_KINDS)))
+    for column, row, p in zip(x, y, pairs["p"], strict=True):
+        text = "" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.2g}"
+        ax.text(column, row, text, ha="center", va="center_baseline", size=7)
+    label_rows(ax, palette.labels(subtypes[1:]), limit=24)
+    label_columns(ax, palette.labels(subtypes[:-1]))
+    add_key(ax, {kind.capitalize(): colour for kind, colour in _KINDS.items()})
+
+
+def _structure(structure: Structure, palette: Palette) -> Iterator[Block]:
+    if len(structure.pairs):
+        caption = (
+            "Is there a gap between each two subtypes? Cells hold the p-value. For the whole "
+            f"partition: gaps {p_text(structure.gap_p)}, "
+            f"repeatability {p_text(structure.repeatability_p)}."
+        )
+        draw = partial(_draw_pairs, structure.pairs, palette)
+        yield Plot("structure", "Structure by pair", caption, draw)
+        yield Table("structure", "Structure by pair", structure.pairs)
+
+
+def _draw_replication(by_subtype: pd.DataFrame, palette: Palette, sheet: Sheet) -> None:
+    subtypes = palette.among(by_subtype.index)
+    for column, overlap in by_subtype.loc[subtypes].dropna(axis=1, how="all").items():
+        colours = [palette.colours[subtype] for subtype in subtypes]
+        values = overlap.set_axis(palette.labels(subtypes))
+        ax = bars(sheet, values, label="Jaccard overlap", colours=colours, title=f"Across {column}")
+        ax.set_xlim(0, 1)
+
+
+def _replication(replication: Replication, palette: Palette) -> Iterator[Block]:
+    if replication.by_subtype.notna().any(axis=None):
+        caption = "Each subtype's mean overlap with its match in refits; 1 is the same patients."
+        draw = partial(_draw_replication, replication.by_subtype, palette)
+        yield Plot("replication", "Replication", caption, draw)
+    rows = replication.by_subtype.reset_index(names="subtype")
+    yield Table("replication", "Replication by subtype", rows)
+    rows = replication.by_patient.reset_index(names="sample")
+    caption = "The share of refits that keep each patient's subtype, the least steady first."
+    excerpt = rows.sort_values("resamples", kind="stable").head(100)
+    yield Table("replication_by_patient", "Replication by patient", rows, caption, excerpt=excerpt)
+
+
+def _draw_confounding(table: pd.DataFrame, sheet: Sheet) -> None:
+    rows = table.sort_values("effect", ascending=False, kind="stable").head(_MAX_BARS)
+    colours = [HIGH if confounded else GREY for confounded in rows["confounded"]]
+    effects = rows.set_index("variable")["effect"].round(2)
+    bars(sheet, effects, label="Strength of association", colours=colours).set_xlim(0, 1)
+
+
+def _draw_contribution(contribution: pd.DataFrame, sheet: Sheet) -> None:
+    for column, values in contribution.round(2).rename(index=heading).iloc[:, :2].items():
+        bars(sheet, values, label=heading(column))
+
+
+def _blocks(verdict: Verdict, palette: Palette) -> Iterator[Block]:
+    if verdict.structure:
+        yield from _structure(verdict.structure, palette)
+    if verdict.replication:
+        yield from _replication(verdict.replication, palette)
+    if verdict.confounding and len(table := verdict.confounding.table):
+        caption = "Technical variables against the subtypes. Red marks a possible confounder."
+        yield Plot("confounding", "Confounding", caption, partial(_draw_confounding, table))
+        yield Table("confounding", "Confounding", table)
+    if verdict.contribution is not None and len(table := verdict.contribution):
+        caption = "How much each layer supports the subtypes."
+        yield Plot("contribution", "Contribution", caption, partial(_draw_contribution, table))
+        yield Table("contribution", "Contribution", table.reset_index(names="layer"))
+
+
+def evidence_blocks(verdict: Verdict, palette: Palette) -> list[Block]:
+    return sorted(_blocks(verdict, palette), key=lambda block: isinstance(block, Table))

@@ -1,0 +1,60 @@
+"""The features that mark each subtype."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from omicsnet.describe.results import Description, Markers, Unavailable
+from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.charts.matrix import DIVERGING
+from omicsnet.report.charts.tracks import clinical_track, draw_tracks, drawn_patients, number_track
+from omicsnet.report.palette import Palette
+from omicsnet.report.sheet import Sheet
+from omicsnet.report.wording import heading
+
+_ROWS_ON_PAGE = 400
+_COLUMNS_ON_PAGE = ["subtype", "layer", "feature", "direction", "difference", "effect", "q"]
+
+
+def _draw_heatmap(
+    markers: Markers,
+    blocks: dict[str, pd.DataFrame],
+    labels: pd.Series,
+    palette: Palette,
+    sheet: Sheet,
+) -> None:
+    patients = drawn_patients(labels, palette)
+    tracks = [clinical_track(v) for _, v in markers.tracks.reindex(patients.index).items()]
+    for i, (title, values) in enumerate(blocks.items()):
+        # Steps of an eighth look continuous, and halve the file.
+        z = (values.reindex(patients.index) * 8).round() / 8
+        tracks.append(number_track(z, DIVERGING, (-2, 2), title=title, key="" if i else "z-score"))
+    draw_tracks(sheet, patients, palette, tracks)
+
+
+def marker_blocks(description: Description, palette: Palette) -> Iterator[Block]:
+    markers = description.markers
+    if isinstance(markers, Unavailable):
+        yield Text(markers.reason, "missing")
+        return
+    yield Text(
+        "Markers are ranked by effect size. The same features may have made the subtypes, so "
+        "their p-values describe the subtypes and do not confirm them."
+    )
+    named = {heading(layer): values for layer, values in markers.heatmap.items()}
+    named["Genes of your choice"] = markers.named
+    if blocks := {title: values for title, values in named.items() if values.size}:
+        caption = "Each column is a patient; light grey is not measured."
+        draw = partial(_draw_heatmap, markers, blocks, description.labels, palette)
+        yield Plot("markers", "Leading markers in every layer", caption, draw)
+    groups = markers.table[markers.table["marker"]].groupby(["subtype", "layer"], observed=True)
+    leading = groups.head(min(25, max(1, _ROWS_ON_PAGE // max(groups.ngroups, 1))))
+    caption = "Each subtype against the rest; effect is Cohen's d."
+    yield Table("markers", "Markers", markers.table, caption, "open", leading[_COLUMNS_ON_PAGE])
+    if blocks:
+        z = pd.concat([v.add_prefix(f"{title}: ", axis=1) for title, v in blocks.items()], axis=1)
+        yield Table(
+            "marker_heatmap", "The heatmap's z-scores", z.reset_index(names="sample"), show="file"
+        )
+    yield from map(Text, markers.notes)

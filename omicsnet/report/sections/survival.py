@@ -1,0 +1,168 @@
+"""Survival by subtype."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import pandas as pd
+
+from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.charts.survival import forest, kaplan_meier
+from omicsnet.report.palette import GREY, Palette
+from omicsnet.report.sheet import Sheet, short
+from omicsnet.report.wording import counted, endpoint_name, listed, p_text
+from omicsnet.verdict.outcomes import CoxModel, EndpointSurvival, Interaction, Prognosis, Strata
+
+_TESTS = {
+    "log-rank": "Log-rank",
+    "permutation": "Permutation log-rank",
+    "selection": "Selection-adjusted",
+}
+NO_SURVIVAL = (
+    "Survival needs a follow-up time and an event for each patient: add the columns os_time and "
+    "os_event to the clinical table."
+)
+
+
+def test_text(survival: EndpointSurvival) -> str:
+    if len(survival.curves) < 2:
+        return ""
+    text = f"{_TESTS[survival.test]} {p_text(survival.p)}"
+    if survival.optimistic_p is not None:
+        text += f" (optimistic {p_text(survival.optimistic_p)})"
+    return text
+
+
+def draw_curves(panels: Mapping[str, EndpointSurvival], palette: Palette, sheet: Sheet) -> None:
+    sheet.columns = 2
+    for title, survival in panels.items():
+        kaplan_meier(sheet, survival.curves, palette, title=title, note=test_text(survival))
+
+
+def _term_name(term: pd.Series, palette: Palette) -> str:
+    pair = [term["level"], term["reference"]]
+    if term["column"] == "subtype":
+        return " vs ".join(short(name, 20) for name in palette.labels(pair))
+    if pd.isna(term["reference"]) or not term["reference"]:
+        return f"{term['column']} ({term['level']})" if term["level"] else str(term["column"])
+    return f"{term['column']}: {pair[0]} vs {pair[1]}"
+
+
+def draw_forests(models: Mapping[str, CoxModel], palette: Palette, sheet: Sheet) -> None:
+    sheet.columns = 1
+    for title, model in models.items():
+        terms = [term for _, term in model.terms.iterrows()]
+        colours = [
+            palette.colours.get(term["level"], GREY) if term["column"] == "subtype" else GREY
+            for term in terms
+        ]
+        rows = model.terms.set_axis([_term_name(term, palette) for term in terms])
+        forest(sheet, rows, colours, title=title)
+
+
+def hazard_rows(models: Mapping[str, CoxModel], palette: Palette) -> pd.DataFrame:
+    rows = pd.concat({name: m.terms for name, m in models.items()}, names=["model", "term"])
+    rows = rows.reset_index().drop(columns="term")
+    for column in ("level", "reference"):
+        rows[column] = rows[column].mask(rows["column"] == "subtype", palette.labels(rows[column]))
+    return rows.rename(columns={"reference": "against"})
+
+
+def group_rows(results: Mapping[str, EndpointSurvival], key: str) -> pd.DataFrame:
+    groups = pd.concat({name: r.groups for name, r in results.items()}, names=[key, "subtype"])
+    return groups.reset_index()
+
+
+def curve_rows(results: Mapping[str, Mapping[str, pd.DataFrame]], key: str) -> pd.DataFrame:
+    curves = {(name, s): curve for name, by in results.items() for s, curve in by.items()}
+    return pd.concat(curves, names=[key, "subtype", "days"]).reset_index()
+
+
+def _draw_strata(strata: Strata, palette: Palette, sheet: Sheet) -> None:
+    sheet.columns = 2
+    for level, curves in strata.curves.items():
+        note = p_text(strata.tests.loc[level, "p"])
+        kaplan_meier(sheet, curves, palette, title=f"{strata.column}: {level}", note=note)
+
+
+def _draw_interaction(interaction: Interaction, palette: Palette, sheet: Sheet) -> None:
+    effects = interaction.effects
+    names = [
+        f"{palette.names[row.subtype]}: {row.level} vs {row.reference}"
+        for row in effects.itertuples()
+    ]
+    colours = [palette.colours[subtype] for subtype in effects["subtype"]]
+    forest(sheet, effects.set_axis(names), colours, title=interaction.column)
+
+
+def _cox_caption(survival: EndpointSurvival, model: CoxModel) -> str:
+    text = (
+        f"Cox regression on {counted(model.patients, 'patient')} with "
+        f"{counted(model.events, 'event')}. Subtypes together: {p_text(model.p)}; "
+        f"proportional hazards: {p_text(model.proportional_p)}."
+    )
+    if gain := survival.concordance:
+        text += (
+            f" Held-out concordance is {gain.baseline:.3f} without the subtypes and "
+            f"{gain.with_subtypes:.3f} with them."
+        )
+    if survival.optimistic_p is not None:
+        text += " Survival chose the features, so all of these figures are optimistic."
+    return text
+
+
+def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterator[Block]:
+    title = endpoint_name(survival.endpoint)
+    caption = (
+        f"{counted(survival.patients, 'patient')}, {counted(survival.events, 'event')}; "
+        f"{survival.excluded:,} excluded for a missing time or event. Ticks mark censoring."
+    )
+    yield Plot(
+        f"kaplan_meier_{stem}", title, caption, partial(draw_curves, {title: survival}, palette)
+    )
+    named = {"Unadjusted": survival.unadjusted}
+    if survival.adjusted and survival.adjusted.adjusted_for:
+        named[f"Adjusted for {listed(survival.adjusted.adjusted_for)}"] = survival.adjusted
+    if models := {name: model for name, model in named.items() if model}:
+        caption = _cox_caption(survival, list(models.values())[-1])
+        draw = partial(draw_forests, models, palette)
+        yield Plot(f"forest_{stem}", f"{title}: hazard ratios", caption, draw)
+        yield Table(
+            f"hazard_ratios_{stem}", f"{title}: hazard ratios", hazard_rows(models, palette)
+        )
+    if len(survival.pairs):
+        caption = "Log-rank tests, with the hazard ratio of the second subtype against the first."
+        yield Table(f"pairwise_survival_{stem}", f"{title}: pairs", survival.pairs, caption)
+    if (strata := survival.strata) and strata.curves:
+        name, within = f"strata_{stem}", f"{title} within {strata.column}"
+        caption = f"Stratified log-rank {p_text(strata.p)}."
+        yield Plot(name, within, caption, partial(_draw_strata, strata, palette))
+        yield Table(name, within, strata.tests.reset_index(names="level"))
+        rows = curve_rows(strata.curves, "level")
+        yield Table(f"{name}_curves", f"{within}: curves", rows, show="file")
+    if (interaction := survival.interaction) and len(interaction.effects):
+        name, by = f"treatment_{stem}", f"{title} by {interaction.column}"
+        caption = f"The effect within each subtype. Interaction {p_text(interaction.p)}."
+        yield Plot(name, by, caption, partial(_draw_interaction, interaction, palette))
+        yield Table(name, by, interaction.effects.rename(columns={"reference": "against"}))
+
+
+def survival_blocks(prognosis: Prognosis, palette: Palette) -> Iterator[Block]:
+    endpoints = {name: result for name, result in prognosis.endpoints.items() if result.curves}
+    if not endpoints:
+        yield Text(NO_SURVIVAL, "missing")
+        return
+    for name, survival in endpoints.items():
+        yield from _endpoint(survival, name, palette)
+    caption = "Medians are in days, with 95% intervals; a dash means that one was not reached."
+    rows = group_rows(endpoints, "endpoint")
+    yield Table("survival", "Events and median survival", rows, caption, show="open")
+    tests = pd.DataFrame(
+        {field: getattr(survival, field) for field in _TEST_FIELDS}
+        for survival in endpoints.values()
+    )
+    yield Table("survival_tests", "Tests of survival", tests.dropna(axis=1, how="all"))
+    rows = curve_rows({name: result.curves for name, result in endpoints.items()}, "endpoint")
+    yield Table("kaplan_meier", "Kaplan-Meier curves", rows, show="file")
+
+
+_TEST_FIELDS = ("endpoint", "patients", "events", "excluded", "test", "p", "optimistic_p")

@@ -1,0 +1,52 @@
+"""The verdict that opens the page."""
+
+from collections.abc import Iterator
+
+from omicsnet.report.blocks import Block, Finding, Text, Tone
+from omicsnet.report.contents import Contents
+from omicsnet.report.palette import Palette
+from omicsnet.report.wording import heading
+from omicsnet.verdict.results import Verdict
+
+Answer = tuple[str, Tone]
+
+_STRUCTURE: dict[str, Answer] = {
+    "distinct": ("Distinct", "good"),
+    "continuum": ("A continuum", "mixed"),
+    "none": ("None found", "bad"),
+}
+
+
+def _answers(verdict: Verdict, level: float) -> dict[str, Answer]:
+    """A word or two for each topic that was measured."""
+    answers = {}
+    if verdict.structure:
+        answers["structure"] = _STRUCTURE[verdict.structure.kind]
+    if verdict.replication:
+        answers["replication"] = f"{verdict.replication.resample_agreement:.2f} of 1", "neutral"
+    for survival in list(verdict.prognosis.endpoints.values())[:1] if verdict.prognosis else ():
+        if survival.p is not None:
+            differs = survival.p < level
+            answers["prognosis"] = ("Differs", "good") if differs else ("No evidence", "neutral")
+    if verdict.confounding and len(table := verdict.confounding.table):
+        found = table["confounded"].any()
+        answers["confounding"] = ("Possible", "bad") if found else ("None found", "good")
+    return answers
+
+
+def verdict_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
+    if validation := contents.validation:
+        answer: Answer = ("Holds", "good") if validation.validated else ("Fails", "bad")
+        yield Finding("Validation", palette.in_text(validation.conclusion), *answer, "validation")
+    if verdict := contents.verdict:
+        answers = _answers(verdict, contents.settings.verdict.level)
+        for topic, sentence in verdict.sentences.items():
+            link = "survival" if topic in ("prognosis", "selection") else "evidence"
+            answer = answers.get(topic, ("", "neutral"))
+            yield Finding(heading(topic), palette.in_text(sentence), *answer, link)
+    if contents.cohort.simulated:
+        yield Text("These patients are simulated: nothing here describes a real tumour.", "warning")
+    if contents.checks:
+        count = len(contents.checks)
+        text = f"The checks raised {count} {'point' if count == 1 else 'points'} about the input."
+        yield Finding("Input", text, "Have a look", "mixed", "inputs")
