@@ -1,6 +1,7 @@
 """All the settings of a prediction."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from omicsnet.settings.ranges import Share
 
@@ -10,20 +11,29 @@ class MatchSettings:
     # For another platform: the training cohort. Each feature of the new cohort is given the
     # mean and spread that it has in the training patients named below.
     cohort: str | None = None
-    # Name them by a clinical column and its values, such as histology and [LUAD],
+    # Name them by a clinical column, such as histology,
     column: str | None = None
+    # and its values, such as [LUAD];
     values: list[str | int] = field(default_factory=list)
-    # or by a file of identifiers,
+    # or by a file of identifiers;
     patients: str | None = None
     # or state that the whole training cohort has the new cohort's case mix.
     everyone: bool = False
+
+    @property
+    def description(self) -> str:
+        if self.column is not None:
+            return f" with {self.column} {' or '.join(map(str, self.values))}"
+        return "" if self.patients is None else f" named in {Path(self.patients).name}"
 
 
 @dataclass(frozen=True)
 class PredictSettings:
     # A run folder, or its model folder.
     model: str | None = None
+    # The new patients: a folder of tables or a cohort.yaml.
     cohort: str | None = None
+    # The table of calls to write.
     out: str | None = None
     # The layers to use; null takes all that the model knows.
     layers: list[str] | None = None
