@@ -7,9 +7,9 @@ import pandas as pd
 from omicsnet.classify.results import AssayTable
 from omicsnet.cohort.checks import Finding
 from omicsnet.cohort.data import Cohort
-from omicsnet.describe.driver_results import Drivers
+from omicsnet.describe.driver_results import Drivers, Panel
 from omicsnet.describe.results import Description, Validation
-from omicsnet.fit.results import Discovery, Panel
+from omicsnet.fit.results import Discovery
 from omicsnet.settings.train import TrainSettings
 from omicsnet.verdict.outcomes import AssignedSurvival, Prognosis
 from omicsnet.verdict.results import Verdict

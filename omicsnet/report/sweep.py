@@ -15,7 +15,7 @@ from omicsnet.report.files import write_files
 from omicsnet.report.page.html import render_page
 from omicsnet.report.palette import FAINT, GREY, INK
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.report.wording import counted, listed
+from omicsnet.wording import counted, listed
 
 # Figures show this many of the best runs, and write numbers in the cells of up to this many.
 _MAX_RUNS, _MAX_NUMBERED = 48, 16

@@ -22,8 +22,8 @@ from omicsnet.report.sections.selection import assigned_survival_blocks, selecti
 from omicsnet.report.sections.survival import survival_blocks
 from omicsnet.report.sections.validation import validation_blocks
 from omicsnet.report.sections.verdict import verdict_blocks
-from omicsnet.report.wording import counted, listed, words
 from omicsnet.stats.order import natural_order
+from omicsnet.wording import counted, listed, words
 
 PAGE = "report.html"
 

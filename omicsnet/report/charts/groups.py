@@ -12,8 +12,8 @@ from matplotlib.ticker import PercentFormatter
 from omicsnet.report.charts.labels import beside, label_columns, label_rows
 from omicsnet.report.palette import FAINT, GREY, INK, Palette
 from omicsnet.report.sheet import LINE, Sheet, inches_from, short, size_of
-from omicsnet.report.wording import number
 from omicsnet.stats.arrays import Floats
+from omicsnet.wording import number
 
 ROW = 0.2
 # Further outliers are thinned, keeping the extremes.

@@ -9,8 +9,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.transforms import Bbox, blended_transform_factory
 
 from omicsnet.report.sheet import FONT, LINE, POINTS, inches_from, short, size_of, text_width
-from omicsnet.report.wording import number
 from omicsnet.stats.arrays import Floats
+from omicsnet.wording import number
 
 
 def beside(ax: Axes, y: float, text: str, *, right: bool = False, size: float = FONT) -> None:

@@ -12,8 +12,8 @@ from omicsnet.report.charts.groups import ROW, intervals, note_above
 from omicsnet.report.charts.labels import beside
 from omicsnet.report.palette import GREY, Palette
 from omicsnet.report.sheet import LINE, Sheet, inches_from, short
-from omicsnet.report.wording import number, p_text
 from omicsnet.stats.arrays import Floats, Ints
+from omicsnet.wording import number, p_text
 
 DAYS_IN_YEAR = 365.25
 # A curve keeps at most this many steps, which is finer than it can be printed.

@@ -14,7 +14,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from omicsnet.report.blocks import Section, Table
-from omicsnet.report.wording import heading, number
+from omicsnet.wording import heading, number
 
 # The page shows this much of a table; its file holds the rest.
 _MAX_ROWS = 400

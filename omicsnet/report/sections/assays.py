@@ -12,7 +12,7 @@ from omicsnet.report.charts.labels import label_rows
 from omicsnet.report.charts.matrix import matrix
 from omicsnet.report.palette import FAINT, HIGH, Palette, other_colours
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.report.wording import heading, words
+from omicsnet.wording import heading, words
 
 _MAX_CONFUSIONS = 12
 

@@ -12,8 +12,8 @@ from omicsnet.report.contents import Contents
 from omicsnet.report.palette import Palette
 from omicsnet.report.sections.genomics import enriched
 from omicsnet.report.sections.pathways import set_name
-from omicsnet.report.wording import counted, endpoint_name, heading
 from omicsnet.verdict.outcomes import EndpointSurvival
+from omicsnet.wording import counted, endpoint_name, heading
 
 _LISTED = 3
 _NONE = ["None stands out"]

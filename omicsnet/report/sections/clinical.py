@@ -10,7 +10,7 @@ from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.groups import boxes, flows, note_above, stacked_shares
 from omicsnet.report.palette import OTHER_COLOURS, Palette, other_colours
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.report.wording import p_text
+from omicsnet.wording import p_text
 
 _MAX_PANELS = 9
 _MAX_FLOWS = 4

@@ -16,8 +16,8 @@ from omicsnet.report.charts.tracks import Track, draw_tracks, drawn_patients
 from omicsnet.report.contents import Contents
 from omicsnet.report.palette import FAINT, HIGH, INK, Palette
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.report.wording import listed
 from omicsnet.settings.train import TrainSettings
+from omicsnet.wording import listed
 
 _CURVES = {
     "silhouette": "Silhouette",

@@ -11,7 +11,7 @@ from omicsnet.report.sections.genomics import copy_number_blocks, mutation_block
 from omicsnet.report.sections.markers import marker_blocks
 from omicsnet.report.sections.pathways import pathway_blocks
 from omicsnet.report.sections.scores import microenvironment_blocks
-from omicsnet.report.wording import counted
+from omicsnet.wording import counted
 
 _SECTIONS: tuple[tuple[str, str, Callable[[Description, Palette], Iterator[Block]]], ...] = (
     ("markers", "Markers", marker_blocks),

@@ -5,15 +5,14 @@ from functools import partial
 
 import pandas as pd
 
-from omicsnet.describe.driver_results import Booster, Drivers
-from omicsnet.fit.results import Panel
+from omicsnet.describe.driver_results import Booster, Drivers, Panel
 from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.groups import note_above
 from omicsnet.report.charts.labels import label_columns
 from omicsnet.report.charts.points import swarm, swarm_key
 from omicsnet.report.palette import GREY, HIGH, INK, Palette
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.report.wording import heading, words
+from omicsnet.wording import heading, words
 
 _MAX_FEATURES = 12
 
@@ -86,8 +85,9 @@ def _draw_panels(panels: Mapping[str, Panel], sheet: Sheet) -> None:
         ax = sheet.panel(1.8, 1.5, title=heading(layer))
         x = pd.RangeIndex(len(scores))
         ax.errorbar(
-            x, scores["accuracy"], scores["standard_error"], fmt="o-", color=INK, elinewidth=0.7
+            x, scores["accuracy"], scores["accuracy_sd"], fmt="o-", color=INK, elinewidth=0.7
         )
+        ax.axhline(panel.chance, color=GREY, linewidth=0.6, linestyle="--")
         chosen = scores.index == len(panel.features)
         ax.plot(x[chosen], scores["accuracy"][chosen], "o", color=HIGH, markersize=7.5, zorder=3)
         label_columns(ax, list(scores.index), title="Features")
@@ -99,7 +99,10 @@ def panel_blocks(panels: Mapping[str, Panel]) -> Iterator[Block]:
         return
     yield Text("The smallest panel", "heading")
     title = "Accuracy by the size of the panel"
-    caption = "Features are chosen inside each fold. Bars are standard errors; red is the choice."
+    caption = (
+        "Features are chosen inside each fold, and bars are standard deviations over the folds. "
+        "Red is the chosen size; the dashed line is the accuracy of naming the largest subtype."
+    )
     yield Plot("panels", title, caption, partial(_draw_panels, panels))
     for layer, panel in panels.items():
         yield Text(f"The {words(layer)} panel: {', '.join(panel.features)}.")

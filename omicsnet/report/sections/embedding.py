@@ -15,8 +15,8 @@ from omicsnet.report.charts.points import cube, patient_map, subtype_colours
 from omicsnet.report.contents import Contents
 from omicsnet.report.palette import GREY, HIGH, INK, Palette
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.report.wording import counted, heading, listed, words
 from omicsnet.stats.arrays import Floats
+from omicsnet.wording import counted, heading, listed, words
 
 _MAX_POINTS = 3000
 # A map of fewer patients than this says nothing.

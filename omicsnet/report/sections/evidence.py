@@ -11,8 +11,8 @@ from omicsnet.report.charts.groups import bars, rectangles
 from omicsnet.report.charts.labels import label_columns, label_rows
 from omicsnet.report.palette import FAINT, GREY, HIGH, Palette
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.report.wording import heading, p_text
 from omicsnet.verdict.results import Replication, Verdict
+from omicsnet.wording import heading, p_text
 
 _KINDS = {"distinct": "#8fc9b0", "continuum": "#f5d98f", "none": FAINT}
 _MAX_BARS = 15

@@ -12,7 +12,7 @@ from omicsnet.report.charts.labels import label_columns, label_rows
 from omicsnet.report.contents import Contents
 from omicsnet.report.palette import FAINT, INK
 from omicsnet.report.sheet import Sheet
-from omicsnet.report.wording import heading
+from omicsnet.wording import heading
 
 _MAX_PATTERNS = 14
 _MAX_WARNINGS = 12

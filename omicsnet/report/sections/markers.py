@@ -11,7 +11,7 @@ from omicsnet.report.charts.matrix import DIVERGING
 from omicsnet.report.charts.tracks import clinical_track, draw_tracks, drawn_patients, number_track
 from omicsnet.report.palette import Palette
 from omicsnet.report.sheet import Sheet
-from omicsnet.report.wording import heading
+from omicsnet.wording import heading
 
 _ROWS_ON_PAGE = 400
 _COLUMNS_ON_PAGE = ["subtype", "layer", "feature", "direction", "difference", "effect", "q"]

@@ -9,9 +9,9 @@ from omicsnet.fit.results import Embedding
 from omicsnet.report.blocks import Block, Items, Table, Text
 from omicsnet.report.citations import cite
 from omicsnet.report.contents import Contents
-from omicsnet.report.wording import counted, listed, words
 from omicsnet.settings.train import TrainSettings
 from omicsnet.verdict.results import Verdict
+from omicsnet.wording import counted, listed, words
 
 _SCALING = {
     "adaptive": "scaled as suits each kind of layer",

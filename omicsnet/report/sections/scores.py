@@ -10,7 +10,7 @@ from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.groups import boxes, note_above
 from omicsnet.report.palette import Palette
 from omicsnet.report.sheet import Sheet
-from omicsnet.report.wording import heading, p_text
+from omicsnet.wording import heading, p_text
 
 _MAX_PANELS = 24
 

@@ -9,8 +9,8 @@ from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.survival import ratio_text
 from omicsnet.report.palette import Palette, other_colours
 from omicsnet.report.sections.survival import curve_rows, draw_curves, group_rows
-from omicsnet.report.wording import counted, heading, words
 from omicsnet.verdict.outcomes import AssignedSurvival, Control, Selection
+from omicsnet.wording import counted, heading, words
 
 _CONTROL_FIELDS = ("layer", "k", "p", "optimistic_p", "agreement", "auc")
 

@@ -9,8 +9,8 @@ from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.survival import forest, kaplan_meier
 from omicsnet.report.palette import GREY, Palette
 from omicsnet.report.sheet import Sheet, short
-from omicsnet.report.wording import counted, endpoint_name, listed, p_text
 from omicsnet.verdict.outcomes import CoxModel, EndpointSurvival, Interaction, Prognosis, Strata
+from omicsnet.wording import counted, endpoint_name, listed, p_text
 
 _TESTS = {
     "log-rank": "Log-rank",

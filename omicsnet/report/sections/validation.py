@@ -20,8 +20,8 @@ from omicsnet.report.sections.survival import (
     hazard_rows,
 )
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.report.wording import endpoint_name, listed, p_text
 from omicsnet.verdict.outcomes import Prognosis
+from omicsnet.wording import endpoint_name, listed, p_text
 
 _COHORTS = ("Discovery", "This cohort")
 _IN_GROUP = {

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from omicsnet.report.blocks import Block, Finding, Text, Tone
 from omicsnet.report.contents import Contents
 from omicsnet.report.palette import Palette
-from omicsnet.report.wording import heading
 from omicsnet.verdict.results import Verdict
+from omicsnet.wording import heading
 
 Answer = tuple[str, Tone]
 

@@ -4,10 +4,18 @@ import math
 from collections.abc import Iterable
 
 _PROPER = {
-    **{"mrna": "mRNA", "mirna": "miRNA", "lncrna": "lncRNA", "rppa": "RPPA", "cnv": "copy number"},
-    **{name: name.upper() for name in ("pac", "auc", "fdr", "ari", "nes", "shap", "sd", "ci")},
-    **{name: name.upper() for name in ("svm", "ffnn", "k", "os", "igp", "rmse")},
-    **{"f1": "F1", "calinski": "Calinski", "harabasz": "Harabasz", "log2": "log2"},
+    "mrna": "mRNA",
+    "mirna": "miRNA",
+    "lncrna": "lncRNA",
+    "rppa": "RPPA",
+    "cnv": "copy number",
+    **{name: name.upper() for name in ("auc", "es", "ffnn", "k", "nes", "os", "pac", "sd", "svm")},
+    "f1": "F1",
+    "harabasz": "Harabasz",
+    "anova": "ANOVA",
+    "rand": "Rand",
+    "cramers": "Cramér's",
+    "v": "V",
 }
 _ENDPOINTS = {
     "os": "Overall survival",
