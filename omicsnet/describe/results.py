@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+TOP_MARKERS = 25
+
 
 @dataclass(frozen=True)
 class Unavailable:
@@ -21,7 +23,8 @@ class Unavailable:
 class Markers:
     # Every tested feature in every subtype against the rest, best first within each subtype and
     # layer: layer, feature, gene, subtype, direction (up or down), mean, mean_rest, difference,
-    # effect (Cohen's d), p, q, anova_q, tukey_p (the largest against any other subtype), marker.
+    # effect (Cohen's d), p, q, anova_q, differs_from (how many other subtypes, by Tukey's test),
+    # tukey_p (the largest against any of them), marker.
     table: pd.DataFrame
     # By subtype, then layer: the names of the top 25 markers.
     top: dict[str, dict[str, list[str]]]
@@ -53,6 +56,7 @@ class Scores:
 
 @dataclass(frozen=True)
 class Mutations:
+    layer: str
     # By rising p: gene, subtype, mutated, patients, frequency, frequency_rest, odds_ratio,
     # p (Fisher), q, significant. A significant gene is enriched where odds_ratio exceeds 1.
     table: pd.DataFrame
@@ -67,6 +71,7 @@ class Mutations:
 
 @dataclass(frozen=True)
 class CopyNumber:
+    layer: str
     # In genome order: region (a cytoband such as 3q26.33, or an arm), chrom, start, end, subtype,
     # change (gain or loss), altered, patients, frequency, frequency_rest, odds_ratio, p (Fisher),
     # q, significant. Where genes cannot be placed, regions are genes and chrom is empty.
@@ -86,7 +91,8 @@ class Enrichment:
 
     # Best first within each subtype. Both have collection, gene_set, subtype, size, p, q,
     # significant and genes (the leading edge or the overlap, comma-separated).
-    # GSEA adds es and nes. Over-representation adds direction, overlap, markers, fold_enrichment.
+    # GSEA adds es, nes and patient_q (from comparing the patients' scores for the set).
+    # Over-representation adds direction, overlap, markers and fold_enrichment.
     table: pd.DataFrame
     source: str
     notes: tuple[str, ...] = ()
@@ -155,10 +161,17 @@ class Description:
 
     @property
     def top_markers(self) -> dict[str, dict[str, list[str]]]:
-        """By subtype, then layer: the names of the top 25 markers."""
-        if isinstance(self.markers, Unavailable):
-            return {subtype: {} for subtype in self.subtypes}
-        return self.markers.top
+        """By subtype, then layer: the top 25 markers, mutated genes or altered regions."""
+        top: dict[str, dict[str, list[str]]] = {subtype: {} for subtype in self.subtypes}
+        if isinstance(self.markers, Markers):
+            top = {subtype: dict(found) for subtype, found in self.markers.top.items()}
+        for part, key in ((self.mutations, ["gene"]), (self.copy_number, ["region", "change"])):
+            if not isinstance(part, Unavailable):
+                enriched = part.table.query("significant and odds_ratio > 1").sort_values("p")
+                for subtype, found in top.items():
+                    rows = enriched.loc[enriched["subtype"] == subtype, key].head(TOP_MARKERS)
+                    found[part.layer] = [" ".join(row) for row in rows.to_numpy()]
+        return top
 
 
 @dataclass(frozen=True)

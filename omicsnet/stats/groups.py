@@ -29,8 +29,13 @@ class Moments:
         return np.asarray(np.count_nonzero(self.counts, axis=0))
 
     @property
+    def own_df(self) -> Floats:
+        """The degrees of freedom within each group."""
+        return np.maximum(self.counts - 1, 0)
+
+    @property
     def df(self) -> Floats:
-        return np.asarray(self.counts.sum(axis=0) - self.groups)
+        return np.asarray(self.own_df.sum(axis=0))
 
     @property
     def variance(self) -> Floats:
@@ -50,10 +55,15 @@ class Moments:
         """For each group, all the others merged."""
         others = ~np.eye(len(self.counts), dtype=bool)
         parts = [Moments(self.counts[k], self.means[k], self.squares[k]).pooled() for k in others]
+        return Moments.join(parts, axis=0)
+
+    @staticmethod
+    def join(parts: list["Moments"], *, axis: int) -> "Moments":
+        """Put together more groups (axis 0) or more features (axis 1)."""
         return Moments(
-            np.vstack([part.counts for part in parts]),
-            np.vstack([part.means for part in parts]),
-            np.vstack([part.squares for part in parts]),
+            np.concatenate([part.counts for part in parts], axis),
+            np.concatenate([part.means for part in parts], axis),
+            np.concatenate([part.squares for part in parts], axis),
         )
 
 
@@ -94,7 +104,7 @@ class Pairs:
         return np.array([np.fmax.reduce(self.p[rows], axis=0, initial=np.nan) for rows in involved])
 
 
-def divide(top: Floats, bottom: Floats | Ints) -> Floats:
+def divide(top: Floats | Ints, bottom: Floats | Ints) -> Floats:
     """Divide quietly: 0/0 is NaN, and any other division by zero is infinite."""
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.asarray(top / bottom)
@@ -155,7 +165,7 @@ def tukey(moments: Moments) -> Pairs:
 def against_rest(moments: Moments) -> Contrasts:
     """Student's t-test of each group against all other patients."""
     rest = moments.rest()
-    df = np.maximum(moments.counts + rest.counts - 2, 0)
+    df = moments.own_df + rest.own_df
     return contrasts(moments, rest, divide(moments.squares + rest.squares, df), df)
 
 

@@ -14,7 +14,7 @@ _SMALLEST_BETA = 1e-3
 def moderated_t(moments: Moments) -> Contrasts:
     """Test each group against all other patients, as limma does with a two-group design."""
     rest = moments.rest()
-    df = np.maximum(moments.counts + rest.counts - 2, 0)
+    df = moments.own_df + rest.own_df
     shrunk = [_shrink(*row) for row in zip(moments.squares + rest.squares, df, strict=True)]
     variance, total_df = (np.array(part) for part in zip(*shrunk, strict=True))
     return contrasts(moments, rest, variance, total_df)

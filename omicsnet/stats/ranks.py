@@ -7,13 +7,20 @@ from omicsnet.stats.arrays import Floats
 
 def average_ranks(values: Floats) -> Floats:
     """Rank within each row from 1, averaging ties. NaN stays NaN."""
-    # Imported here because scipy.stats is slow to load.
-    from scipy.stats import rankdata
-
+    # Several times faster than SciPy's, which needs a stable sort and is slow to import.
     missing = np.isnan(values)
-    # SciPy's own handling of NaN goes row by row in some releases.
-    ranks = rankdata(np.where(missing, np.inf, values), axis=-1)
-    return np.where(missing, np.nan, ranks)
+    filled = np.where(missing, np.inf, values)
+    order = np.argsort(filled, axis=-1)
+    rising = np.take_along_axis(filled, order, axis=-1)
+    is_new = np.ones(values.shape, dtype=bool)
+    is_new[..., 1:] = rising[..., 1:] != rising[..., :-1]
+    starts = np.flatnonzero(is_new)
+    ties = np.diff(starts, append=values.size)
+    shared = np.repeat(starts % values.shape[-1] + (ties + 1) / 2, ties)
+    ranks = np.empty(values.shape)
+    np.put_along_axis(ranks, order, shared.reshape(values.shape), axis=-1)
+    ranks[missing] = np.nan
+    return ranks
 
 
 def quantile_normalise(values: Floats) -> Floats:

@@ -1,0 +1,86 @@
+"""Layers seen as genes, and gene sets matched to them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.data import Cohort, Kind, Layer
+from omicsnet.describe.grouping import Grouping
+from omicsnet.stats.arrays import Ints
+
+HOW_TO_GET = "`omicsnet fetch references` downloads it; then set reference=FOLDER"
+HOW_TO_MAP = "If the identifiers differ, add a gene table to the reference folder or a feature map."
+_NAMED_BY_GENE: tuple[Kind, ...] = ("mrna", "lncrna", "protein", "cnv", "mutation")
+_MIN_MEASURED_SHARE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    layer: Layer
+    # Patients by gene symbols, on a log scale. A missing cell holds the gene's mean.
+    values: pd.DataFrame
+    # The layer's name for each column.
+    features: pd.Index
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {gene.upper(): i for i, gene in enumerate(self.values.columns)}
+
+    def find(self, genes: Iterable[str]) -> Ints:
+        """Return each gene's column, ignoring case; -1 where it was not measured."""
+        return np.array([self._positions.get(gene.upper(), -1) for gene in genes], dtype=int)
+
+    def members(self, genes: Iterable[str]) -> Ints:
+        """Return the columns of those genes that were measured."""
+        found = self.find(genes)
+        return np.unique(found[found >= 0])
+
+    def contrast_names(self, wanted: Iterable[str]) -> str:
+        """Show both kinds of identifier, so that a mismatch is plain to see."""
+        return (
+            f"The {self.layer.name} layer has names such as {examples(self.values.columns)}; "
+            f"the reference has {examples(wanted)}. {HOW_TO_MAP}"
+        )
+
+
+def examples(names: Iterable[str]) -> str:
+    return ", ".join(islice(names, 3))
+
+
+def first_layer(cohort: Cohort, grouping: Grouping, *kinds: Kind) -> Layer | None:
+    """Return the first layer, of the earliest of `kinds`, that any of these patients has."""
+    layers = (layer for kind in kinds for layer in cohort.layers.values() if layer.kind == kind)
+    return next((one for one in layers if one.patients.isin(grouping.labels.index).any()), None)
+
+
+def gene_symbols(layer: Layer) -> pd.Series:
+    """Return a gene for each feature that has one. An antibody's name is never taken for a gene."""
+    features = layer.values.columns
+    symbols = pd.Series(features if layer.kind in _NAMED_BY_GENE else None, features, dtype=object)
+    if layer.feature_map is not None:
+        mapped = layer.feature_map[~layer.feature_map.index.duplicated()].reindex(features)
+        symbols = mapped.where(mapped.notna(), symbols)
+    return symbols.dropna()
+
+
+def gene_expression(cohort: Cohort, grouping: Grouping) -> Expression | None:
+    """Return mRNA, or else protein, by gene. Of a gene's features, the most abundant stands."""
+    layer = first_layer(cohort, grouping, "mrna", "protein")
+    if layer is None:
+        return None
+    values, rows = layer.analysed, grouping.rows(layer.patients)
+    pooled = grouping.moments(values).pooled()
+    means = pd.Series(pooled.means[0], values.columns)
+    usable = means[pooled.counts[0] >= _MIN_MEASURED_SHARE * len(rows)]
+    symbols = gene_symbols(layer)[usable.sort_values(ascending=False, kind="stable").index]
+    symbols = symbols[~symbols.str.upper().duplicated()].sort_values()
+    if symbols.empty:
+        return None
+    cells = values.to_numpy()[np.ix_(rows, values.columns.get_indexer(symbols.index))]
+    np.copyto(cells, means[symbols.index].to_numpy(), where=np.isnan(cells))
+    frame = pd.DataFrame(cells, layer.patients[rows], symbols.to_numpy(), copy=False)
+    return Expression(layer, frame, symbols.index)

@@ -1,0 +1,83 @@
+"""What a run keeps about its subtypes, so that another cohort can be checked against them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.data import Cohort
+from omicsnet.describe.grouping import Grouping, comparable
+from omicsnet.stats.arrays import Floats, Ints
+from omicsnet.stats.fdr import benjamini_hochberg
+from omicsnet.stats.groups import Moments, against_rest, divide
+from omicsnet.stats.order import natural_order
+
+_MARKERS_PER_SUBTYPE = 50
+_FDR = 0.05
+# A feature that barely varies within subtypes must not outweigh all the others.
+_LARGEST_EFFECT = 5
+# Finding nearest neighbours is quadratic.
+_MAX_PATIENTS = 2000
+
+
+@dataclass(frozen=True)
+class LayerProfile:
+    features: tuple[str, ...]
+    # Subtypes by features: Cohen's d against the rest.
+    effects: Floats
+    # Each subtype's in-group proportion on these features.
+    in_group: Floats
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Figures for whole subtypes only: it holds no patient's identifier or values."""
+
+    subtypes: tuple[str, ...]
+    patients: tuple[int, ...]
+    layers: dict[str, LayerProfile]
+
+
+def profile_discovery(cohort: Cohort, labels: pd.Series) -> Profile:
+    """Keep each subtype's strongest markers in each layer, with their effects."""
+    labels = labels.dropna().astype(str)
+    grouping = Grouping.of(labels, tuple(natural_order(labels)))
+    sampled = labels.sample(min(len(labels), _MAX_PATIENTS), random_state=0).index
+    layers = {}
+    for name, values in cohort.analysed.items():
+        moments = grouping.moments(values)
+        effects = marker_effects(moments)
+        strength = np.abs(effects) * (benjamini_hochberg(against_rest(moments).p) <= _FDR)
+        leading = np.argsort(-strength, axis=1, kind="stable")[:, :_MARKERS_PER_SUBTYPE]
+        kept = np.unique(leading[np.take_along_axis(strength, leading, axis=1) > 0])
+        if len(kept):
+            markers = values.iloc[values.index.isin(sampled), kept]
+            in_group = in_group_proportions(
+                markers.to_numpy(), grouping.codes(markers.index), len(grouping.subtypes)
+            )
+            layers[name] = LayerProfile(tuple(markers.columns), effects[:, kept], in_group)
+    sizes = labels.value_counts()
+    return Profile(grouping.subtypes, tuple(int(sizes[s]) for s in grouping.subtypes), layers)
+
+
+def marker_effects(moments: Moments) -> Floats:
+    """Return subtypes by features: Cohen's d, or NaN where there are too few patients."""
+    effects = against_rest(moments).effect * comparable(moments)
+    return np.clip(effects, -_LARGEST_EFFECT, _LARGEST_EFFECT)
+
+
+def in_group_proportions(values: Floats, codes: Ints, groups: int) -> Floats:
+    """Return each group's share of patients whose nearest neighbour is in the same group.
+
+    From Kapp and Tibshirani (2007), with Euclidean distance on standardised features.
+    """
+    if len(values) < 2:
+        return np.full(groups, np.nan)
+    frame = pd.DataFrame(values, dtype=float)
+    points = ((frame - frame.mean()) / frame.std()).fillna(0).to_numpy()
+    # The squared distance, less the term that is the same for every candidate.
+    distance = (points**2).sum(axis=1) - 2 * points @ points.T
+    np.fill_diagonal(distance, np.inf)
+    is_inside = codes[distance.argmin(axis=1)] == codes
+    inside = np.bincount(codes, is_inside, minlength=groups)
+    return divide(inside, np.bincount(codes, minlength=groups))

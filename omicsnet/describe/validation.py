@@ -1,0 +1,205 @@
+"""Whether a run's subtypes hold in another cohort.
+
+A classifier sorts even noise by the markers, so some agreement with discovery is automatic.
+The null is therefore the same cohort with its features scrambled, assigned by the same model.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.describe.grouping import Grouping
+from omicsnet.describe.profile import LayerProfile, Profile, in_group_proportions, marker_effects
+from omicsnet.describe.results import Validation
+from omicsnet.progress import progress_bar
+from omicsnet.settings.describe import DescribeSettings
+from omicsnet.stats.arrays import Floats
+from omicsnet.stats.contingency import chi_squared
+from omicsnet.stats.groups import divide
+
+# Patients by features on the analysis scale, by layer.
+Values = Mapping[str, pd.DataFrame]
+# From such values to patients by subtypes.
+Probabilities = Callable[[Values], pd.DataFrame]
+
+_LEVEL = 0.05
+_MIN_CONCORDANCE = 0.6
+_MIN_STRENGTH = 1 / 3
+_MIN_CALLED_SHARE = 0.5
+_MIN_REPRODUCED_SHARE = 0.8
+_MAX_PATIENTS = 1000
+
+
+@dataclass(frozen=True)
+class _Likeness:
+    """How like discovery each subtype is in one cohort."""
+
+    concordance: Floats
+    strength: Floats
+    in_group: Floats
+    # By layer: subtypes by markers.
+    effects: dict[str, Floats]
+
+
+def validate(
+    values: Values,
+    calls: pd.Series,
+    profile: Profile,
+    probabilities: Probabilities,
+    settings: DescribeSettings,
+    *,
+    seed: int = 0,
+) -> Validation:
+    """Compare a cohort with discovery. `calls` is NaN where the model withheld its call.
+
+    Shares count the calls. The other figures use every patient's most probable subtype, so that
+    the real cohort and the null cohorts are treated alike.
+    """
+    rng = np.random.default_rng(seed)
+    sampled = calls.sample(min(len(calls), _MAX_PATIENTS), random_state=rng).index
+    values = {name: frame[frame.index.isin(sampled)] for name, frame in values.items()}
+    values = {name: frame for name, frame in values.items() if not frame.empty}
+    shared = _restrict(profile, values)
+
+    seen, nulls = _measure(values, shared, probabilities), []
+    with progress_bar("Assigning null cohorts", settings.null_cohorts) as advance:
+        streams = {name: _scrambles(frame, rng) for name, frame in values.items()}
+        for _ in range(settings.null_cohorts):
+            scrambled = {name: next(stream) for name, stream in streams.items()}
+            nulls.append(_measure(scrambled, shared, probabilities))
+            advance(1)
+
+    discovery = np.array(profile.patients)
+    patients = calls.value_counts().reindex(profile.subtypes, fill_value=0).to_numpy()
+    table = pd.DataFrame(
+        {
+            "subtype": profile.subtypes,
+            "discovery_patients": discovery,
+            "discovery_share": discovery / discovery.sum(),
+            "patients": patients,
+            "share": divide(patients, patients.sum()),
+            **_against_null("concordance", seen.concordance, [n.concordance for n in nulls]),
+            "strength": seen.strength,
+            "discovery_in_group": _mean([one.in_group for one in shared.layers.values()]),
+            **_against_null("in_group", seen.in_group, [n.in_group for n in nulls]),
+        }
+    )
+    table["reproduced"] = (
+        (table["concordance_p"] <= _LEVEL)
+        & (table["concordance"] >= _MIN_CONCORDANCE)
+        & (table["strength"] >= _MIN_STRENGTH)
+        & (table["patients"] > 0)
+    )
+    markers = _marker_table(shared, seen)
+    validated, conclusion = _conclude(table, len(calls), has_markers=bool(shared.layers))
+    notes = [
+        f"{name}: {len(layer.features)} of discovery's {len(profile.layers[name].features)} "
+        "markers were compared."
+        for name, layer in shared.layers.items()
+    ]
+    if len(sampled) < len(calls):
+        notes.append(f"Markers were compared on a random {len(sampled):,} of the patients.")
+    shares_p = chi_squared([discovery, patients]).p
+    return Validation(validated, conclusion, table, markers, shares_p, tuple(notes))
+
+
+def _restrict(profile: Profile, values: Values) -> Profile:
+    """Keep the markers that this cohort has."""
+    layers = {}
+    for name, layer in profile.layers.items():
+        features = pd.Index(layer.features)
+        measured = values[name].dropna(axis=1, how="all").columns if name in values else []
+        if (kept := features.isin(measured)).any():
+            layers[name] = LayerProfile(
+                tuple(features[kept]), layer.effects[:, kept], layer.in_group
+            )
+    return replace(profile, layers=layers)
+
+
+def _measure(values: Values, profile: Profile, probabilities: Probabilities) -> _Likeness:
+    groups = len(profile.subtypes)
+    if not profile.layers:
+        unknown = np.full(groups, np.nan)
+        return _Likeness(unknown, unknown, unknown, {})
+    grouping = Grouping.of(probabilities(values).dropna().idxmax(axis=1), profile.subtypes)
+    effects, in_group = {}, []
+    for name, layer in profile.layers.items():
+        markers = grouping.within(values[name][list(layer.features)])
+        effects[name] = marker_effects(grouping.moments(markers))
+        codes = grouping.codes(markers.index)
+        in_group.append(in_group_proportions(markers.to_numpy(), codes, groups))
+    before = np.hstack([layer.effects for layer in profile.layers.values()])
+    after = np.hstack(list(effects.values()))
+    before, after = np.where(np.isnan(before + after), 0, [before, after])
+    product, size = (before * after).sum(axis=1), np.linalg.norm(before, axis=1)
+    concordance = divide(product, size * np.linalg.norm(after, axis=1))
+    return _Likeness(concordance, divide(product, size**2), _mean(in_group), effects)
+
+
+def _scrambles(frame: pd.DataFrame, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
+    """Yield copies in which each feature ranks the patients as a random other one did.
+
+    Half the rankings are reversed. Every feature keeps its own values and the cohort keeps its
+    correlations and clusters, but they no longer fall on the features that the model expects.
+    """
+    shuffle = rng.permuted(np.indices(frame.shape)[0], axis=0)
+    ranks = pd.DataFrame(np.take_along_axis(frame.to_numpy(), shuffle, axis=0)).rank(pct=True)
+    # Ties and missing cells fall in a random order, or they would line up between features.
+    keys = np.where(ranks.isna(), rng.random(frame.shape), ranks)
+    order = np.take_along_axis(shuffle, np.argsort(keys, axis=0, kind="stable"), axis=0)
+    rising = np.take_along_axis(frame.to_numpy(), order, axis=0)
+    while True:
+        borrowed = order[:, rng.permutation(frame.shape[1])]
+        borrowed = np.where(rng.random(frame.shape[1]) < 0.5, borrowed, borrowed[::-1])
+        scrambled = np.empty_like(rising)
+        np.put_along_axis(scrambled, borrowed, rising, axis=0)
+        yield pd.DataFrame(scrambled, frame.index, frame.columns)
+
+
+def _mean(rows: list[Floats]) -> Floats:
+    """Average the rows, leaving out NaN."""
+    return np.asarray(pd.DataFrame(rows).mean() if rows else np.nan)
+
+
+def _against_null(name: str, seen: Floats, nulls: list[Floats]) -> dict[str, Floats]:
+    p = (1 + (np.array(nulls) >= seen).sum(axis=0)) / (1 + len(nulls))
+    return {
+        name: seen,
+        f"null_{name}": _mean(nulls),
+        f"{name}_p": np.where(np.isnan(seen), np.nan, p),
+    }
+
+
+def _marker_table(profile: Profile, seen: _Likeness) -> pd.DataFrame:
+    rows = [
+        (name, feature, subtype, layer.effects[i, j], seen.effects[name][i, j])
+        for name, layer in profile.layers.items()
+        for i, subtype in enumerate(profile.subtypes)
+        for j, feature in enumerate(layer.features)
+    ]
+    return pd.DataFrame(rows, columns=["layer", "feature", "subtype", "discovery_effect", "effect"])
+
+
+def _conclude(table: pd.DataFrame, patients: int, *, has_markers: bool) -> tuple[bool, str]:
+    called, reproduced = table["patients"].sum(), table[table["reproduced"]]
+    if called < _MIN_CALLED_SHARE * patients:
+        return False, (
+            f"Not validated: the model would call only {called:,} of the {patients:,} patients. "
+            "The reason for each withheld call is in subtypes.tsv."
+        )
+    if not has_markers:
+        return False, "Not validated: this cohort has none of discovery's markers to compare."
+    share = reproduced["share"].sum()
+    validated = bool(len(reproduced) >= 2 and share >= _MIN_REPRODUCED_SHARE)
+    sentences = [
+        f"{'Validated' if validated else 'Not validated'}: the markers of {len(reproduced)} of "
+        f"the {len(table)} subtypes recur here, beyond what scrambled data give, and those "
+        f"subtypes hold {share:.0%} of the {called:,} patients called."
+    ]
+    if not validated:
+        sentences.append(f"It takes two or more subtypes that hold {_MIN_REPRODUCED_SHARE:.0%}.")
+    if too_few := table["concordance"].isna().sum():
+        sentences.append(f"{too_few} of the subtypes had too few patients to test.")
+    return validated, " ".join(sentences)
