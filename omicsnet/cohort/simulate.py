@@ -1,9 +1,11 @@
 """A realistic cohort with known subtypes."""
 
 from collections.abc import Collection, Mapping
+from typing import get_args
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from omicsnet.cohort.data import Cohort, Kind, Layer, Roles
 from omicsnet.cohort.scales import Scale
@@ -28,6 +30,7 @@ _NAMES: dict[Kind, str] = {
 _KINDS_WITH_GAPS = ("methylation", "rppa", "protein")
 _MODULE_SIZE = 10
 _BATCHES = 3
+_MAX_CELLS = 500_000_000
 _YEAR = 365.25
 
 
@@ -67,6 +70,11 @@ def simulate_cohort(
     """
     if not 1 <= subtypes <= patients:
         raise InputError(f"subtypes={subtypes} must be between 1 and patients={patients}.")
+    if patients * sum(features.values()) > _MAX_CELLS:
+        raise InputError(
+            f"patients={patients} with {sum(features.values()):,} features is more than the "
+            f"simulator's limit of {_MAX_CELLS:,} values. Ask for fewer of either."
+        )
     rng = np.random.default_rng(seed)
     index = pd.Index([f"SIM-{i + 1:05d}" for i in range(patients)], name="sample")
     subtype = _draw_subtypes(patients, subtypes, rng)
@@ -99,6 +107,18 @@ def simulate_cohort(
         name="simulated cohort",
         simulated=True,
     )
+
+
+def layer_sizes(layers: Collection[str] | None, features: int | None) -> dict[Kind, int]:
+    """Return `simulate_cohort`'s `features` for these layers. None leaves the default."""
+    kinds: tuple[Kind, ...] = get_args(Kind)
+    if layers is not None and (not layers or not set(layers) <= set(kinds)):
+        raise InputError(f"layers={list(layers)} must name one or more of: {', '.join(kinds)}.")
+    return {
+        kind: features or FEATURES.get(kind, FEATURES["mirna"])
+        for kind in kinds
+        if kind in (layers or FEATURES)
+    }
 
 
 def _draw_subtypes(patients: int, subtypes: int, rng: np.random.Generator) -> Ints:
@@ -141,14 +161,14 @@ def _to_natural_scale(signal: Floats, kind: Kind, rng: np.random.Generator) -> t
     match kind:
         case "mrna" | "lncrna":
             depth = rng.normal(0, 0.3, (patients, 1))
-            rate = np.exp2(rng.normal(8, 2.5, width) + 0.7 * signal + depth)
+            rate = np.exp2(np.minimum(rng.normal(8, 2.5, width) + 0.7 * signal + depth, 24))
             return rng.poisson(rate).astype(np.float32), "counts"
         case "mirna":
-            abundance = np.exp2(rng.normal(4, 3, width) + 0.7 * signal)
+            abundance = np.exp2(np.minimum(rng.normal(4, 3, width) + 0.7 * signal, 20))
             return np.where(abundance < 0.25, 0, abundance), "linear"
         case "methylation":
             baseline = rng.choice([-2.0, 0.0, 1.5], width, p=[0.45, 0.2, 0.35])
-            return 1 / (1 + np.exp(-baseline - 0.6 * signal)), "beta"
+            return special.expit(baseline + 0.6 * signal), "beta"
         case "cnv":
             return np.digitize(signal, [-3, -1, 1, 3]).astype(np.float32) - 2, "calls"
         case "mutation":

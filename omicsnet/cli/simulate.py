@@ -1,0 +1,55 @@
+"""Write a cohort with known subtypes, in the clinical column `true_subtype`.
+
+usage: omicsnet simulate out=DIR [key=value ...]
+
+  out             a new or empty folder
+  patients        default 600
+  subtypes        default 4; 1 plants none
+  seed            default 0
+  separation      how far markers shift, in standard deviations of their noise; default 1.5
+  hazard_ratio    of the last subtype against the first; default 3
+  batch_effect    the spread of the shifts between batches; default 0
+  missing_layers  the share of patients who lack some layers; default 0.2
+  missing_cells   the share of empty cells in methylation and RPPA; default 0.01
+  features        the number in every layer; by default 100 to 1,000, by layer
+  layers          such as [mrna,rppa]; default mrna, mirna, methylation, rppa, cnv and mutation
+"""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from omicsnet.cli.arguments import parse_arguments
+from omicsnet.settings.ranges import Count, Natural, NonNegative, Positive, Share
+
+
+@dataclass(frozen=True)
+class Options:
+    """None leaves the simulator's own default."""
+
+    out: Path
+    patients: Count | None = None
+    subtypes: Count | None = None
+    seed: Natural | None = None
+    separation: NonNegative | None = None
+    hazard_ratio: Positive | None = None
+    batch_effect: NonNegative | None = None
+    missing_layers: Share | None = None
+    missing_cells: Share | None = None
+    features: Count | None = None
+    layers: list[str] | None = None
+
+
+def run(arguments: list[str]) -> None:
+    options = parse_arguments(Options, arguments, positional=("out",))
+
+    from omicsnet.cohort.simulate import layer_sizes, simulate_cohort
+    from omicsnet.cohort.write import write_cohort
+
+    given = {key: value for key, value in asdict(options).items() if value is not None}
+    given["features"] = layer_sizes(given.pop("layers", None), options.features)
+    out = given.pop("out").expanduser()
+    cohort = simulate_cohort(**given)
+    write_cohort(cohort, out)
+    print(
+        f"Wrote {len(cohort.patients):,} simulated patients to {out}: {', '.join(cohort.layers)}."
+    )
