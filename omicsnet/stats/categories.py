@@ -1,22 +1,10 @@
-"""Named groups: their order, their numbers, and folds that keep their shares."""
-
-import re
-from collections.abc import Iterable
+"""Named groups: their numbers, and folds that keep their shares."""
 
 import numpy as np
 import pandas as pd
 
 from omicsnet.stats.arrays import Ints
-
-
-def natural_order(names: Iterable[str]) -> list[str]:
-    """Return the distinct names, sorted so that C10 comes after C9."""
-
-    def key(name: str) -> tuple[list[str | int], str]:
-        parts = re.split(r"(\d+)", name.casefold())
-        return [int(part) if i % 2 else part for i, part in enumerate(parts)], name
-
-    return sorted(set(names), key=key)
+from omicsnet.stats.order import natural_order
 
 
 def encode(labels: pd.Series) -> tuple[Ints, list[str]]:
