@@ -1,4 +1,4 @@
-"""What the boosted trees find in a layer's raw features."""
+"""The few raw features that carry the subtypes."""
 
 from dataclasses import dataclass
 
@@ -29,3 +29,15 @@ class Drivers:
     # and for a protein with a mapped gene: gene, pearson, pearson_p, gene_point_biserial,
     # gene_welch_p.
     follow_up: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Panel:
+    layer: str
+    # Indexed by size, on held-out patients: accuracy, accuracy_sd (over the folds),
+    # balanced_accuracy.
+    accuracy: pd.DataFrame
+    # Balanced accuracy by guessing is 1/K; this is the accuracy of naming the largest subtype.
+    chance: float
+    # The chosen panel, in the order in which its features were picked from all patients.
+    features: tuple[str, ...]

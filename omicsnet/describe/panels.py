@@ -1,0 +1,82 @@
+"""The smallest panel of features that assigns the subtypes about as well as a larger one."""
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.data import Cohort
+from omicsnet.describe.candidates import Candidates
+from omicsnet.describe.driver_results import Panel
+from omicsnet.settings.survival import PanelSettings
+from omicsnet.stats.arrays import Bools, Floats, Ints
+
+_SHORTLIST = 1000
+# Added to the variance that a feature has left, so that a near copy of a chosen one gains little.
+_DAMPING = 0.2
+
+
+def find_panels(
+    cohort: Cohort, labels: pd.Series, settings: PanelSettings, *, seed: int = 0
+) -> dict[str, Panel]:
+    """Return a panel for each layer that has enough patients; none unless enabled."""
+    if not settings.enabled:
+        return {}
+    layers = ((name, Candidates.of(layer, labels)) for name, layer in cohort.layers.items())
+    return {
+        name: _panel(name, candidates, settings, seed)
+        for name, candidates in layers
+        if candidates.can_fill(settings.folds)
+    }
+
+
+def _panel(layer: str, candidates: Candidates, settings: PanelSettings, seed: int) -> Panel:
+    from sklearn.linear_model import LogisticRegression
+
+    codes = candidates.codes
+    usable = int(np.count_nonzero(candidates.separation()))
+    sizes = sorted({min(size, usable) for size in settings.sizes})
+    right = pd.DataFrame(False, range(len(codes)), pd.Index(sizes, name="size"))
+    by_fold = []
+    for test in candidates.test_folds(settings.folds, seed):
+        x = _ranked(candidates, ~test, sizes[-1]).to_numpy()
+        for size in sizes:
+            model = LogisticRegression(max_iter=1000).fit(x[~test, :size], codes[~test])
+            right.loc[test, size] = model.predict(x[test, :size]) == codes[test]
+        by_fold.append(right[test].mean())
+
+    balanced = right.groupby(codes).mean().mean()
+    accuracy = pd.DataFrame(
+        {
+            "accuracy": right.mean(),
+            "accuracy_sd": pd.DataFrame(by_fold).std(),
+            "balanced_accuracy": balanced,
+        }
+    )
+    chosen = int((balanced >= balanced.max() - settings.tolerance).idxmax())
+    features = _ranked(candidates, np.ones(len(codes), dtype=bool), chosen).columns
+    return Panel(layer, accuracy, float(np.bincount(codes).max() / len(codes)), tuple(features))
+
+
+def _ranked(candidates: Candidates, training: Bools, count: int) -> pd.DataFrame:
+    """Return everyone's standardised values of the features picked from the training patients."""
+    values = candidates.best(max(_SHORTLIST, count), training).astype(np.float64)
+    known = values[training]
+    scaled = ((values - known.mean()) / known.std(ddof=0).replace(0, np.nan)).fillna(0)
+    picked = _forward_selection(scaled.to_numpy()[training], candidates.codes[training], count)
+    return scaled.iloc[:, picked]
+
+
+def _forward_selection(x: Floats, codes: Ints, count: int) -> list[int]:
+    """Add, one at a time, the feature that most improves a ridge regression on the subtypes."""
+    members = codes[:, None] == np.unique(codes)
+    covariance = x.T @ x / len(x) + _DAMPING * np.eye(x.shape[1])
+    signal = x.T @ (members / np.sqrt(members.mean(axis=0))) / len(x)
+    picked: list[int] = []
+    for _ in range(count):
+        gain = (signal**2).sum(axis=1) / covariance.diagonal().clip(_DAMPING)
+        gain[picked] = -1
+        best = int(gain.argmax())
+        picked.append(best)
+        explained = covariance[:, [best]] / covariance[best, best]
+        signal -= explained * signal[best]
+        covariance -= explained * covariance[best]
+    return picked
