@@ -95,16 +95,16 @@ def hartigan(
 
 
 @njit(cache=True, nogil=True)
-def count_matches(labels: Ints) -> Floats:
+def count_matches(first: Ints, second: Ints) -> Floats:
     """For each pair of rows (points by draws), count the draws that gave both the same label."""
-    counts = np.empty((len(labels), len(labels)), np.float32)
-    own = np.empty(labels.shape[1], labels.dtype)
-    for i in range(len(labels)):
+    counts = np.empty((len(first), len(second)), np.float32)
+    own = np.empty(first.shape[1], first.dtype)
+    for i in range(len(first)):
         for draw in range(len(own)):
-            own[draw] = UNDRAWN - 1 if labels[i, draw] == UNDRAWN else labels[i, draw]
-        for j in range(i + 1):
-            other, matches = labels[j], np.int32(0)
+            own[draw] = UNDRAWN - 1 if first[i, draw] == UNDRAWN else first[i, draw]
+        for j in range(len(second)):
+            other, matches = second[j], np.int32(0)
             for draw in range(len(own)):
                 matches = np.int32(matches + np.int32(own[draw] == other[draw]))
-            counts[i, j] = counts[j, i] = matches
+            counts[i, j] = matches
     return counts

@@ -8,9 +8,10 @@ import numpy as np
 from omicsnet.cluster.kernels import UNDRAWN, hartigan
 from omicsnet.stats.arrays import Floats, Ints
 
-# Up to here the Gram matrix stays in the processor's cache and beats narrow coordinates too.
-_GRAM_POINTS = 1500
-_MAX_GRAM_POINTS = 12_000
+# A Gram matrix repays its cost, and its cache misses, up to this many points per dimension.
+_POINTS_PER_DIMENSION = 150
+_MAX_GRAM_POINTS = 5000
+_MAX_SETTLING_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,10 @@ class PointSet:
     norms: Floats
 
     @classmethod
-    def from_coordinates(cls, coordinates: Floats) -> Self:
+    def from_coordinates(cls, coordinates: Floats, *, many_runs: bool = True) -> Self:
         centred = np.asarray(coordinates, np.float64) - np.mean(coordinates, axis=0)
         points, width = centred.shape
-        if points <= _GRAM_POINTS or 20 * width > points <= _MAX_GRAM_POINTS:
+        if many_runs and points <= min(_POINTS_PER_DIMENSION * width, _MAX_GRAM_POINTS):
             return cls.from_gram(centred @ centred.T)
         return cls(centred.astype(np.float32, order="C"), False, np.square(centred).sum(axis=1))
 
@@ -57,4 +58,26 @@ def draw_points(points: int, size: int, draws: int, rng: np.random.Generator) ->
 
 def kmeans(coordinates: Floats, k: int, *, seed: int, starts: int = 20) -> Ints:
     """Return the labels of the best of `starts` runs of Hartigan's k-means."""
-    return PointSet.from_coordinates(coordinates).best_partition(k, seed=seed, starts=starts)
+    points = PointSet.from_coordinates(coordinates, many_runs=starts >= 10)
+    return points.best_partition(k, seed=seed, starts=starts)
+
+
+def centres(coordinates: Floats, labels: Ints) -> Floats:
+    members = np.eye(labels.max() + 1)[labels]
+    means: Floats = members.T @ coordinates / members.sum(axis=0).clip(min=1)[:, None]
+    return means
+
+
+def within_squares(coordinates: Floats, labels: Ints) -> float:
+    return float(np.square(coordinates - centres(coordinates, labels)[labels]).sum())
+
+
+def settle(coordinates: Floats, labels: Ints) -> Ints:
+    """Move points to their nearest centre until none moves, short of emptying a cluster."""
+    for _ in range(_MAX_SETTLING_STEPS):
+        means = centres(coordinates, labels)
+        nearest = np.argmin(np.square(means).sum(axis=1) - 2 * coordinates @ means.T, axis=1)
+        if np.array_equal(nearest, labels) or len(np.unique(nearest)) < len(means):
+            break
+        labels = nearest
+    return labels

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+
+from omicsnet.stats.arrays import Ints
 
 StructureKind = Literal["distinct", "continuum", "none"]
 
@@ -13,12 +16,18 @@ class Structure:
     """The evidence that one partition is more than slices of a single cloud."""
 
     kind: StructureKind
-    # Are there gaps between the groups?
+    # Is there a gap between every two groups? The largest of the pairs' p-values.
     gap_p: float
-    # Do the groups recur in other patients more than those of null data?
-    repeatability_p: float
-    # One row per pair of subtypes: first, second, gap, p, kind.
+    # One row per pair of subtypes: first, second, gap (1 is an empty valley), p, kind.
     pairs: pd.DataFrame
+
+
+PAIR_COLUMNS = ["first", "second", "gap", "p", "kind"]
+
+
+def undivided(kind: StructureKind) -> Structure:
+    """The structure of a cohort that is left whole."""
+    return Structure(kind, 1.0, pd.DataFrame(columns=PAIR_COLUMNS))
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Clustering:
     # Each patient's mean consensus with their own subtype (1 without consensus).
     confidence: pd.Series
     # Indexed by K: silhouette, calinski_harabasz, inertia, smallest (cluster size); pac with
-    # consensus; gap_p and structure where K is chosen by evidence. Empty where nothing was tried.
+    # consensus; gap_p, tightness and structure where K is chosen by evidence. Empty where nothing was tried.
     scores: pd.DataFrame
     # Patients by K.
     labels_by_k: pd.DataFrame
@@ -47,3 +56,28 @@ class Clustering:
     structure: Structure | None = None
     # Why there are no subtypes, where k is 1.
     reason: str | None = None
+
+
+def by_falling_size(labels: Ints) -> Ints:
+    """Renumber clusters from 0, largest first; of two equal ones, the first to appear."""
+    _, first, codes, sizes = np.unique(
+        labels, return_index=True, return_inverse=True, return_counts=True
+    )
+    ranks: Ints = np.argsort(np.lexsort((first, -sizes)))[codes]
+    return ranks
+
+
+def as_subtypes(labels: Ints, patients: pd.Index) -> pd.Series:
+    return pd.Series([f"C{rank + 1}" for rank in by_falling_size(labels)], patients, name="subtype")
+
+
+def no_subtypes(patients: pd.Index, reason: str) -> Clustering:
+    """Everyone in C1."""
+    return Clustering(
+        k=1,
+        labels=pd.Series("C1", patients, name="subtype"),
+        confidence=pd.Series(1.0, patients),
+        scores=pd.DataFrame(index=pd.Index([], dtype=int, name="k")),
+        labels_by_k=pd.DataFrame(index=patients),
+        reason=reason,
+    )

@@ -8,6 +8,7 @@ from omicsnet.cluster.results import Clustering
 from omicsnet.cohort.data import Cohort
 from omicsnet.model.embedders import Embedder
 from omicsnet.networks.history import History
+from omicsnet.stats.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,15 @@ class Embedding:
     notes: tuple[str, ...] = ()
     # Why this embedding must not be clustered, such as a collapsed network.
     failure: str | None = None
+    # `shared` only: the coordinates without the non-linear part, on which structure is tested,
+    linear: pd.DataFrame | None = None
+    # whether any layer has a component above noise,
+    has_signal: bool = True
+    # and the coordinates under refits to resampled patients, which the consensus spans.
+    variants: tuple[Floats, ...] = ()
+    # After a survival screen: every code, and by code its layer, hazard_ratio, p and selected.
+    unscreened: pd.DataFrame | None = None
+    screen: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)

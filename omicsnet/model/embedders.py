@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.networks.frozen import FrozenNetwork
+from omicsnet.prepare.axes import combine_codes
 from omicsnet.prepare.transform import LayerTransform
+from omicsnet.stats.arrays import Floats
 
 # Patients by features on the analysis scale, by layer. Features may be absent or in any order.
 LayerValues = Mapping[str, pd.DataFrame]
@@ -23,8 +25,7 @@ class ConcatenatedEmbedder:
     def embed(self, values: LayerValues) -> pd.DataFrame:
         blocks = [transform.apply(values[name]) for name, transform in self.transforms.items()]
         inputs = pd.concat(blocks, axis=1, join="inner")
-        codes = pd.DataFrame(self.encoder(inputs.to_numpy()), index=inputs.index)
-        return codes.set_axis([f"z{i + 1}" for i in range(codes.shape[1])], axis=1)
+        return as_coordinates(self.encoder(inputs.to_numpy()), inputs.index)
 
 
 @dataclass(frozen=True)
@@ -47,20 +48,54 @@ class PerLayerEmbedder:
 
 
 @dataclass(frozen=True)
+class LayerEncoder:
+    """One layer's part of the shared coordinates."""
+
+    projection: Floats  # inputs by principal components
+    linear: Floats  # components by coordinates
+    nonlinear: FrozenNetwork | None = None
+
+    def from_scores(self, scores: Floats) -> Floats:
+        codes = scores @ self.linear
+        return codes if self.nonlinear is None else codes + self.nonlinear(scores)
+
+
+@dataclass(frozen=True)
 class SharedEmbedder:
     """Any subset of layers into one space."""
 
     transforms: dict[str, LayerTransform]
-    encoders: dict[str, FrozenNetwork]
+    encoders: dict[str, LayerEncoder]
+    # Of all the layers' codes side by side. It predicts the codes of absent layers.
+    covariance: Floats
 
     def embed(self, values: LayerValues) -> pd.DataFrame:
         """Place every patient who has any of the layers given."""
-        codes = [
-            pd.DataFrame(encoder(self.transforms[name].apply(values[name]).to_numpy()), values[name].index)
-            for name, encoder in self.encoders.items()
-            if name in values
+        return self.combine(self.layer_codes(values))
+
+    def layer_codes(self, values: LayerValues) -> dict[str, pd.DataFrame]:
+        codes = {}
+        for name in (name for name in self.encoders if name in values):
+            encoder, inputs = self.encoders[name], self.transforms[name].apply(values[name])
+            scores = inputs.to_numpy(np.float64) @ encoder.projection
+            codes[name] = pd.DataFrame(encoder.from_scores(scores), inputs.index)
+        return codes
+
+    def combine(self, codes: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+        """Turn the codes of any layers into coordinates, sorted by patient."""
+        patients = pd.Index(
+            sorted({p for part in codes.values() for p in part.index}), name="sample"
+        )
+        absent = np.full((len(patients), len(self.covariance) // len(self.encoders)), np.nan)
+        blocks = [
+            codes[name].reindex(patients).to_numpy() if name in codes else absent
+            for name in self.encoders
         ]
-        return pd.concat(codes).groupby(level=0).mean().astype(np.float64).add_prefix("z")
+        return as_coordinates(combine_codes(blocks, self.covariance), patients)
+
+
+def as_coordinates(values: Floats, patients: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(values, patients, [f"z{i + 1}" for i in range(values.shape[1])])
 
 
 Embedder = ConcatenatedEmbedder | PerLayerEmbedder | SharedEmbedder

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge
+from annotated_types import Ge, Interval
 
-from omicsnet.settings.ranges import Count, ProperShare, Share
+from omicsnet.errors import InputError
+from omicsnet.settings.ranges import Natural, ProperShare, Share
+
+MAX_K = 50
 
 
 @dataclass(frozen=True)
@@ -16,14 +19,38 @@ class ClusterSettings:
     parameters: dict[str, Any] = field(default_factory=dict)
     # False runs the algorithm once, on all patients.
     consensus: bool = True
+    # The smallest K to try.
     min_k: Annotated[int, Ge(2)] = 2
-    max_k: Annotated[int, Ge(2)] = 10
-    resamples: Count = 1000
+    # The largest K to try.
+    max_k: Annotated[int, Interval(ge=2, le=MAX_K)] = 10
+    # Try every K for the figures, even where `k` is fixed.
+    always_try_all: bool = False
+    # How many draws of patients the consensus counts.
+    resamples: Annotated[int, Interval(ge=1, le=100_000)] = 1000
+    # The share of the patients in each draw.
     resample_share: ProperShare = 0.8
+    # Refits of the shared axes to resampled patients, over which the draws are spread.
+    refits: Natural = 20
+    # Find the groups from each patient's direction, then settle their borders in the coordinates.
+    by_direction: bool = True
+    # A pair of patients is ambiguous where its consensus lies between these.
     pac_bounds: tuple[Share, Share] = (0.1, 0.9)
     # How `k=auto` chooses. `silhouette` weighs it together with Calinski-Harabasz.
     choose_by: Literal["evidence", "pac", "silhouette"] = "evidence"
-    # `k=auto` passes over a K that only repeats this clinical column,
-    # meaning that their adjusted Rand index is at least `repeat_threshold`.
+    # Choosing by evidence passes over a K with a subtype below this share of the patients.
+    min_share: Share = 0.02
+    # `k=auto` passes over a K that only repeats this clinical column, such as histology.
     skip_if_repeats: str | None = None
+    # The adjusted Rand index from which a partition counts as repeating that column.
     repeat_threshold: Share = 0.5
+
+    def __post_init__(self) -> None:
+        if self.min_k > self.max_k:
+            raise InputError("cluster.min_k is above cluster.max_k. Lower it.")
+        if self.pac_bounds[0] >= self.pac_bounds[1]:
+            raise InputError("cluster.pac_bounds must rise, as in [0.1,0.9].")
+        if self.choose_by == "pac" and not self.consensus:
+            raise InputError(
+                "PAC needs a consensus. With cluster.consensus=false, "
+                "set cluster.choose_by=silhouette."
+            )

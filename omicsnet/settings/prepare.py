@@ -12,14 +12,16 @@ class PrepareSettings:
     # `patient` standardises each patient within each layer.
     scaling: Literal["adaptive", "minmax", "patient"] = "adaptive"
     # The most variable features that a layer keeps; null keeps all.
-    top_features: Count | None = 5000
+    top_features: Count | None = 3000
     # Expression features that are zero in more than this share of patients are dropped.
     max_zero_share: Share = 0.5
     # Features missing in more than this share of patients are dropped.
     max_missing_share: Share = 0.2
     # Patients missing more than this share of methylation probes count as not measured.
     max_patient_missing_share: Share = 0.9
+    # Fill a missing cell from the feature's mean, or from the nearest training patients.
     imputation: Literal["mean", "knn"] = "mean"
+    # How many nearest patients `knn` averages.
     neighbours: Count = 5
     # Given a gene table, keep protein-coding mRNAs only.
     coding_only: bool = False

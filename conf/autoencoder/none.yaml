@@ -1,0 +1,2 @@
+# For comparison: the prepared features themselves.
+kind: none

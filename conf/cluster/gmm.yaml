@@ -1,0 +1,4 @@
+# For comparison: a Gaussian mixture, run once.
+algorithm: gmm
+consensus: false
+choose_by: silhouette

@@ -1,0 +1,4 @@
+# For comparison: Ward's hierarchical clustering, run once.
+algorithm: hierarchical
+consensus: false
+choose_by: silhouette

@@ -1,0 +1,126 @@
+"""Consensus clustering (Monti et al. 2003): how often patients stay together across draws."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numba
+import numpy as np
+
+from omicsnet.cluster.algorithms import fit_labels
+from omicsnet.cluster.kernels import UNDRAWN, count_matches
+from omicsnet.cluster.kmeans import PointSet, draw_points
+from omicsnet.progress import progress_bar
+from omicsnet.stats.arrays import Floats, Ints
+
+# Every patient is clustered in the draws, but compared with at most this many others.
+MAX_ANCHORS = 2000
+CDF_STEPS = np.linspace(0, 1, 101)
+
+
+@dataclass(frozen=True)
+class Consensus:
+    """The consensus at one K."""
+
+    # Patients by anchors: the share of the draws holding both that put them together.
+    # NaN where they were never drawn together.
+    shares: Floats
+    anchors: Ints
+    labels: Ints
+
+    @property
+    def matrix(self) -> Floats:
+        return self.shares[self.anchors]
+
+    def pairs(self) -> Floats:
+        values = self.matrix[np.tri(len(self.anchors), k=-1, dtype=bool)]
+        return values[~np.isnan(values)]
+
+    def pac(self, bounds: tuple[float, float] = (0.1, 0.9)) -> float:
+        """The share of pairs with consensus in (lower, upper] (Senbabaoglu et al. 2014)."""
+        pairs = self.pairs()
+        return float(np.mean((pairs > bounds[0]) & (pairs <= bounds[1])))
+
+    def cdf(self) -> Floats:
+        pairs = np.sort(self.pairs())
+        return np.searchsorted(pairs, CDF_STEPS.astype(pairs.dtype), side="right") / len(pairs)
+
+    def confidence(self, labels: Ints) -> Floats:
+        """Each patient's mean consensus with the others of their cluster; 1 for a cluster of one."""
+        affinity = _affinity(self.shares, self.anchors, labels[self.anchors], labels.max() + 1)
+        return np.nan_to_num(affinity[np.arange(len(labels)), labels], nan=1.0)
+
+
+def find_consensus(
+    views: Mapping[int, Sequence[Floats]],
+    *,
+    resamples: int,
+    share: float,
+    seed: int,
+    base: Any | None = None,
+) -> dict[int, Consensus]:
+    """Return the consensus at each K of `views`, with the draws spread over that K's coordinates.
+
+    `base` is a scikit-learn clusterer, or None for the built-in k-means. All K share the draws.
+    """
+    points = len(next(iter(views.values()))[0])
+    rng = np.random.default_rng(seed)
+    draws = draw_points(points, int(share * points), resamples, rng)
+    anchors = np.sort(rng.permutation(points)[:MAX_ANCHORS])
+    drawn = np.full((points, resamples), UNDRAWN, np.int8)
+    drawn[draws, np.arange(resamples)[:, None]] = 0
+    together = count_matches(drawn, drawn[anchors])
+    distinct = {id(view): view for group in views.values() for view in group}
+    if base is None:
+        runners = {
+            key: partial(_kernel, PointSet.from_coordinates(v)) for key, v in distinct.items()
+        }
+    else:
+        runners = {key: partial(_estimator, base, v, seed) for key, v in distinct.items()}
+
+    def at(k: int) -> Consensus:
+        batches = zip(views[k], np.array_split(draws, len(views[k])), strict=True)
+        labels = np.vstack([runners[id(view)](batch, k) for view, batch in batches]).T.copy()
+        with np.errstate(invalid="ignore"):
+            shares = count_matches(labels, labels[anchors]) / together
+        advance(1)
+        return Consensus(shares, anchors, _partition(shares, anchors, k, seed))
+
+    # The largest K costs most, so it starts first. Other clusterers bring their own threads.
+    order = sorted(views, reverse=True)
+    threads = numba.get_num_threads() if base is None else 1
+    with progress_bar("Consensus", len(order)) as advance, ThreadPoolExecutor(threads) as pool:
+        return dict(sorted(zip(order, pool.map(at, order), strict=True)))
+
+
+def _kernel(points: PointSet, draws: Ints, k: int) -> Ints:
+    return points.cluster(draws, k)[0]
+
+
+def _estimator(base: Any, coordinates: Floats, seed: int, draws: Ints, k: int) -> Ints:
+    labels = np.full((len(draws), len(coordinates)), UNDRAWN, np.int8)
+    for run, rows in enumerate(draws):
+        labels[run, rows] = fit_labels(base, coordinates[rows], k, (seed + run) % 2**32)
+    return labels
+
+
+def _partition(shares: Floats, anchors: Ints, k: int, seed: int) -> Ints:
+    """k-means with the consensus as its kernel. A linkage tree would cut off lone outliers."""
+    found = PointSet.from_gram(np.nan_to_num(shares[anchors])).best_partition(k, seed=seed)
+    if len(anchors) == len(shares):
+        return found
+    labels = np.nan_to_num(_affinity(shares, anchors, found, k)).argmax(axis=1)
+    labels[anchors] = found
+    return labels
+
+
+def _affinity(shares: Floats, anchors: Ints, anchor_labels: Ints, k: int) -> Floats:
+    """Patients by clusters: mean consensus with the cluster's anchors, themselves left out."""
+    known = ~np.isnan(shares)
+    known[anchors, np.arange(len(anchors))] = False
+    members = np.eye(k)[anchor_labels]
+    with np.errstate(invalid="ignore"):
+        affinity: Floats = np.where(known, shares, 0) @ members / (known @ members)
+    return affinity

@@ -1,0 +1,105 @@
+"""One partition for each K, by consensus or by a single run of the algorithm."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from omicsnet.cluster.algorithms import base_clusterer, fit_labels
+from omicsnet.cluster.consensus import Consensus, find_consensus
+from omicsnet.cluster.kmeans import PointSet, settle, within_squares
+from omicsnet.cluster.quality import Separation, best_separated
+from omicsnet.errors import InputError
+from omicsnet.settings.cluster import MAX_K, ClusterSettings
+from omicsnet.stats.arrays import Floats, Ints
+
+_PATIENTS_PER_CLUSTER = 3
+# Directions lead unless plain k-means finds a partition that is tighter by more than this.
+_CLEARLY_TIGHTER = 0.05
+
+
+def candidate_ks(patients: int, k: int | Literal["auto"], settings: ClusterSettings) -> list[int]:
+    """The K to try. A fixed K that the cohort is too small for is refused."""
+    drawn = int(settings.resample_share * patients) if settings.consensus else patients
+    most = min(patients // _PATIENTS_PER_CLUSTER, drawn, MAX_K)
+    name, needed = ("cluster.min_k", settings.min_k) if k == "auto" else ("k", k)
+    if needed > most:
+        raise InputError(
+            f"{name}={needed} is too large for {patients} patients. Choose at most {most}: a "
+            f"subtype needs {_PATIENTS_PER_CLUSTER} patients on average, and the limit is {MAX_K}."
+        )
+    scanned = range(settings.min_k, min(settings.max_k, most) + 1)
+    if k == "auto":
+        return list(scanned)
+    return sorted({k, *(scanned if settings.always_try_all else ())} - {1})
+
+
+def plain_partitions(
+    coordinates: Floats, ks: Sequence[int], settings: ClusterSettings, seed: int
+) -> dict[int, Ints]:
+    base = base_clusterer(settings)
+    if base is not None:
+        return {k: fit_labels(base, coordinates, k, seed) for k in ks}
+    points = PointSet.from_coordinates(coordinates)
+    return {k: points.best_partition(k, seed=seed, starts=10) for k in ks}
+
+
+def partition(
+    coordinates: Floats, k: int | Literal["auto"], settings: ClusterSettings, seed: int
+) -> Ints:
+    """Cluster without consensus, choosing K by separation: quick enough to repeat in permutations."""
+    ks = candidate_ks(len(coordinates), k, settings) if k == "auto" else [k]
+    found = plain_partitions(coordinates, ks, settings, seed)
+    if k != "auto":
+        return found[k]
+    separation = Separation(coordinates)
+    return found[best_separated({k: separation.scores(labels) for k, labels in found.items()})]
+
+
+def consensus_partitions(
+    coordinates: Floats,
+    variants: Sequence[Floats],
+    ks: Sequence[int],
+    settings: ClusterSettings,
+    seed: int,
+) -> tuple[dict[int, Ints], dict[int, Consensus]]:
+    """Spread the draws over `variants` of the coordinates, where there are any."""
+    views = list(variants) or [coordinates]
+    directions = [_unit_length(view) for view in views] if settings.by_direction else views
+    led = _led_by_direction(coordinates, ks, settings, seed) if settings.by_direction else set()
+    found = find_consensus(
+        {k: directions if k in led else views for k in ks},
+        resamples=settings.resamples,
+        share=settings.resample_share,
+        seed=seed,
+        base=base_clusterer(settings),
+    )
+    labels = {k: settle(coordinates, c.labels) if k in led else c.labels for k, c in found.items()}
+    return labels, found
+
+
+def _unit_length(coordinates: Floats) -> Floats:
+    centred = coordinates - coordinates.mean(axis=0)
+    directions: Floats = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-12)
+    return directions
+
+
+def _led_by_direction(
+    coordinates: Floats, ks: Sequence[int], settings: ClusterSettings, seed: int
+) -> set[int]:
+    """Directions ignore outliers and purity, so they pick steadily among near-equal partitions.
+
+    They cannot see a group at the centre, or a small one far out, hence the comparison.
+    """
+    plain = PointSet.from_coordinates(coordinates)
+    unit = PointSet.from_coordinates(_unit_length(coordinates))
+    led = set()
+    for k in ks:
+        rival = plain.best_partition(k, seed=seed, starts=50)
+        own = settle(coordinates, unit.best_partition(k, seed=seed, starts=50))
+        tighter = within_squares(coordinates, rival) < (1 - _CLEARLY_TIGHTER) * within_squares(
+            coordinates, own
+        )
+        if not tighter or np.bincount(rival).min() < settings.min_share * len(rival):
+            led.add(k)
+    return led

@@ -1,0 +1,105 @@
+"""Choosing the features of a layer that are embedded."""
+
+import warnings
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.data import EXPRESSION_KINDS, Layer
+from omicsnet.cohort.references import References
+from omicsnet.errors import InputError
+from omicsnet.settings.prepare import PrepareSettings
+
+_BLOCK_CELLS = 5_000_000
+# Under adaptive scaling, a binary feature needs this share of carriers, and at least three.
+_MIN_CARRIERS = 0.02
+
+
+@dataclass(frozen=True)
+class Selection:
+    features: pd.Index
+    # Each feature's gene, where features are to be averaged by gene.
+    genes: tuple[str, ...] | None
+    notes: tuple[str, ...]
+
+
+def select_features(layer: Layer, settings: PrepareSettings, references: References) -> Selection:
+    """Drop unwanted, sparse and constant features, then keep the most variable, sorted by name."""
+    summary = _summarise(layer.analysed)
+    keep = (summary["missing"] <= settings.max_missing_share) & (summary["sd"] > 0)
+    # In centred data, zero is an ordinary value and not a feature that went undetected.
+    if layer.kind in EXPRESSION_KINDS and summary["lowest"].min() >= 0:
+        keep &= summary["zero"] <= settings.max_zero_share
+    if layer.scale == "binary" and settings.scaling == "adaptive":
+        recurrent = keep & (1 - summary["zero"] >= max(_MIN_CARRIERS, 3 / len(layer.patients)))
+        keep = recurrent if recurrent.any() else keep
+    allowed, genes, notes = _annotated(layer, settings, references)
+    kept = summary.loc[keep & summary.index.isin(allowed), "sd"].sort_index()
+    if kept.empty:
+        raise InputError(
+            f"{layer.source or layer.name}: none of the {len(summary)} features of {layer.name} is "
+            "left after dropping those that are constant, too often zero or missing, or excluded "
+            "by the annotation. Leave the layer out with layers=[...], or raise "
+            "prepare.max_zero_share or prepare.max_missing_share."
+        )
+    if layer.kind == "cnv" and settings.scaling == "adaptive":
+        # The most variable genes all lie on a few arms; a hash spreads the choice over the genome.
+        kept = pd.Series([zlib.crc32(name.encode()) for name in kept.index], kept.index)
+    features = kept.nlargest(settings.top_features or len(kept)).index.sort_values()
+    note = f"{layer.name}: {len(features):,} of {len(summary):,} features were used."
+    return Selection(features, None if genes is None else tuple(genes[features]), (*notes, note))
+
+
+def _summarise(values: pd.DataFrame) -> pd.DataFrame:
+    """Work in blocks, so that a whole methylation array is never copied."""
+    cells, blocks = values.to_numpy(), []
+    step = max(1, _BLOCK_CELLS // max(len(cells), 1))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # features with no value at all
+        for start in range(0, cells.shape[1], step):
+            block = cells[:, start : start + step]
+            missing = np.isnan(block).mean(axis=0)
+            spread = np.nanstd if missing.any() else np.std
+            lowest, highest = np.fmin.reduce(block), np.fmax.reduce(block)
+            sd = np.where(highest > lowest, spread(block, axis=0, dtype=np.float64), 0)
+            blocks.append(np.column_stack([missing, (block == 0).mean(axis=0), lowest, sd]))
+    return pd.DataFrame(np.vstack(blocks), values.columns, ["missing", "zero", "lowest", "sd"])
+
+
+def _annotated(
+    layer: Layer, settings: PrepareSettings, references: References
+) -> tuple[pd.Index, pd.Series | None, tuple[str, ...]]:
+    """Return the features that annotations allow, their genes if averaged, and what was done."""
+    features = layer.values.columns
+
+    def skipped(step: str, why: str) -> tuple[pd.Index, None, tuple[str, ...]]:
+        return features, None, (f"{layer.name}: {step} was skipped, because {why}.",)
+
+    def kept(allowed: pd.Index, what: str) -> tuple[str, ...]:
+        return (f"{layer.name}: {len(allowed):,} of {len(features):,} features are {what}.",)
+
+    if layer.kind == "mrna" and settings.coding_only:
+        step = "keeping protein-coding genes"
+        if references.coding_genes is None:
+            return skipped(step, "no gene table was given (reference=FOLDER)")
+        coding = features[features.isin(references.coding_genes)]
+        if coding.empty:
+            return skipped(step, "the gene table has none of its features as such a gene")
+        return coding, None, kept(coding, "protein-coding genes")
+    if layer.kind != "methylation" or settings.probes == "keep":
+        return features, None, ()
+    islands = settings.probes == "islands"
+    step = "averaging island probes" if islands else "dropping X/Y, SNP and cross-reactive probes"
+    if not features.str.fullmatch(r"cg\d{8}").any():
+        return skipped(step, "its features are not Illumina probes")
+    if islands and (genes := references.promoter_island_probes) is not None:
+        genes = genes[genes.index.isin(features) & ~genes.index.duplicated()]
+        if genes.empty:
+            return skipped(step, "none of its probes lies in a promoter island")
+        return genes.index, genes, kept(genes.index, "promoter island probes, averaged by gene")
+    if not islands and (unreliable := references.unreliable_probes) is not None:
+        reliable = features[~features.isin(unreliable)]
+        return reliable, None, kept(reliable, "clear of X, Y, SNPs and cross-reaction")
+    return skipped(step, "no probe annotation was given (reference=FOLDER)")

@@ -1,0 +1,77 @@
+"""Fitting a layer's transform to training patients."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.data import EXPRESSION_KINDS, Layer
+from omicsnet.cohort.references import References
+from omicsnet.prepare.covariates import fit_removal
+from omicsnet.prepare.features import select_features
+from omicsnet.prepare.transform import LayerTransform, Neighbours
+from omicsnet.settings.prepare import PrepareSettings
+from omicsnet.stats.arrays import Floats
+
+_MAX_REFERENCE_PATIENTS = 2000
+# Adaptive scaling: values are held within this many SDs of their feature's mean,
+_CLIP = 4.0
+# and no feature is left with a larger SD than this quantile of its layer's.
+_SD_CAP = 0.95
+
+
+@dataclass(frozen=True)
+class PreparedLayer:
+    transform: LayerTransform
+    # The training patients, transformed. Every column is centred.
+    inputs: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def prepare_layer(
+    layer: Layer,
+    settings: PrepareSettings,
+    references: References,
+    covariates: pd.DataFrame | None = None,
+) -> PreparedLayer:
+    """Fit to all the patients of `layer`, removing the effects of `covariates` (by patient)."""
+    selection = select_features(layer, settings, references)
+    values = layer.analysed[selection.features]
+    cells = values.to_numpy()
+    means = np.nanmean(cells, axis=0, dtype=np.float64)
+    transform = LayerTransform(tuple(selection.features), means, genes=selection.genes)
+    binary = layer.scale == "binary"
+    if settings.imputation == "knn" and not binary:
+        # Sorted by value, so that a stored row cannot be tied to a patient by its position.
+        step = -(-len(cells) // _MAX_REFERENCE_PATIENTS)
+        reference = cells[np.argsort(np.nansum(cells, axis=1), kind="stable")[::step]]
+        transform = replace(transform, neighbours=Neighbours(reference, settings.neighbours))
+    if settings.scaling == "adaptive" and binary:
+        transform = replace(transform, per_patient="burden")
+    elif settings.scaling == "adaptive":
+        reach = _CLIP * np.nanstd(cells, axis=0)
+        transform = replace(transform, limits=np.stack([means - reach, means + reach]))
+    elif settings.scaling == "patient" and not binary:
+        transform = replace(transform, per_patient="standardise")
+
+    unscaled = transform.apply(values)
+    inputs = unscaled.to_numpy()
+    centre, factors = inputs.mean(axis=0, dtype=np.float64), _factors(inputs, layer, settings)
+    inputs = (inputs - centre) * factors
+    removal = None if covariates is None else fit_removal(inputs, covariates.loc[layer.patients])
+    if removal is not None:
+        inputs = removal.apply(inputs)
+    return PreparedLayer(
+        replace(transform, rescale=np.stack([centre, factors]), removal=removal),
+        pd.DataFrame(inputs.astype(np.float32), unscaled.index, unscaled.columns),
+        selection.notes,
+    )
+
+
+def _factors(inputs: Floats, layer: Layer, settings: PrepareSettings) -> Floats:
+    if settings.scaling == "minmax" and layer.kind in EXPRESSION_KINDS:
+        return 1 / np.maximum(np.ptp(inputs, axis=0).astype(float), 1e-12)
+    if settings.scaling == "adaptive":
+        spread = np.maximum(inputs.std(axis=0).astype(float), 1e-12)
+        return 1 / np.maximum(spread, np.quantile(spread, _SD_CAP))
+    return np.ones(inputs.shape[1])

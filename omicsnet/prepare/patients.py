@@ -1,0 +1,96 @@
+"""Which patients and features a fit may use."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.cohort.tables import read_names
+from omicsnet.errors import InputError
+from omicsnet.settings.prepare import PrepareSettings
+from omicsnet.settings.train import TrainSettings
+
+MIN_PATIENTS = 10
+
+
+def usable_layers(cohort: Cohort, settings: TrainSettings) -> tuple[Cohort, tuple[str, ...]]:
+    """Keep the layers and features asked for, and in each layer the patients really measured."""
+    cohort = cohort.select(settings.layers)
+    layers, notes = dict(cohort.layers), []
+    if settings.features is not None:
+        layers = _named_features(layers, settings.features)
+    for name, layer in layers.items():
+        missing = np.isnan(layer.values.to_numpy())
+        # Features that will be dropped for everyone do not count against a patient.
+        counted = missing.mean(axis=0) <= settings.prepare.max_missing_share
+        share = missing.mean(axis=1, where=counted) if counted.any() else missing.all(axis=1)
+        limit = settings.prepare.max_patient_missing_share if layer.kind == "methylation" else 1
+        lost = (share > limit) | (share == 1)
+        if lost.any():
+            layers[name] = layer.subset(layer.patients[~lost])
+            notes.append(
+                f"{name}: {lost.sum():,} patients lack too many values to count as measured."
+            )
+    return replace(cohort, layers=layers), tuple(notes)
+
+
+def _named_features(layers: dict[str, Layer], path: str) -> dict[str, Layer]:
+    """A layer with none of the named features is left whole: the list is not about it."""
+    names = read_names(path)
+    named = {name: layer.values.columns.isin(names) for name, layer in layers.items()}
+    if not any(found.any() for found in named.values()):
+        examples = [layer.values.columns[0] for layer in layers.values()]
+        raise InputError(
+            f"{path}: none of its names, such as {names[:3]}, is a feature of the layers, such as "
+            f"{examples}. List one feature per line, named as in the layers."
+        )
+    return {
+        name: replace(layer, values=layer.values.loc[:, named[name]])
+        if named[name].any()
+        else layer
+        for name, layer in layers.items()
+    }
+
+
+def eligible_patients(cohort: Cohort, settings: TrainSettings) -> pd.Index:
+    """The patients who may take part in discovery. Only `shared` does without some layers."""
+    any_layers = settings.autoencoder.kind == "shared"
+    patients = cohort.patients if any_layers else cohort.complete_patients
+    if len(patients) < MIN_PATIENTS:
+        sides = "; ".join(
+            f"{name} has {len(layer.patients)}, such as {', '.join(layer.patients[:3])}"
+            for name, layer in cohort.layers.items()
+        )
+        raise InputError(
+            f"{cohort.name}: {len(patients)} patients have the layers needed, and finding subtypes "
+            f"takes at least {MIN_PATIENTS} ({sides}). Check that the identifiers match, or choose "
+            "fewer layers with layers=[...]."
+        )
+    if settings.prepare.follow_up_days is None:
+        return patients
+    shortest, longest = settings.prepare.follow_up_days
+    outcome = cohort.endpoints.get(settings.screen.endpoint)
+    time = pd.Series(dtype=float) if outcome is None else outcome["time"]
+    followed = patients[time.reindex(patients).between(shortest, longest)]
+    if len(followed) < MIN_PATIENTS:
+        name = settings.screen.endpoint
+        raise InputError(
+            f"{cohort.name}: {len(followed)} patients have {name}_time between {shortest:g} and "
+            f"{longest:g} days and an {name}_event, and this method takes at least {MIN_PATIENTS}. "
+            "Add those columns to the clinical table, or use method=shared, which needs no survival."
+        )
+    return followed
+
+
+def removed_covariates(cohort: Cohort, settings: PrepareSettings) -> pd.DataFrame | None:
+    """The clinical columns that `prepare.remove` names, for every patient."""
+    columns = {name: cohort.column(name, setting="prepare.remove") for name in settings.remove}
+    for name, column in columns.items():
+        levels = column.nunique()
+        if levels < 2 or (column.dtype == object and levels > column.count() / 2):
+            raise InputError(
+                f"prepare.remove names {name!r}, which has {levels} different values among "
+                f"{column.count()} patients. Name a number that varies, or a grouping such as a batch."
+            )
+    return pd.DataFrame(columns) if columns else None

@@ -1,0 +1,64 @@
+"""The verdict on a set of subtypes."""
+
+import pandas as pd
+
+from omicsnet.cluster.results import undivided
+from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.references import References
+from omicsnet.fit.discover import default_embedding, structure_evidence
+from omicsnet.fit.results import Discovery
+from omicsnet.settings.train import TrainSettings
+from omicsnet.training.runtime import Runtime
+from omicsnet.verdict.confounding import assess_confounding
+from omicsnet.verdict.contribution import assess_contribution
+from omicsnet.verdict.prognosis import assess_prognosis
+from omicsnet.verdict.replication import assess_replication, refit
+from omicsnet.verdict.results import Verdict
+from omicsnet.verdict.selection import assess_selection
+from omicsnet.verdict.sentences import on_contribution, on_replication, on_structure
+
+
+def judge(
+    cohort: Cohort,
+    labels: pd.Series,
+    discovery: Discovery,
+    settings: TrainSettings,
+    *,
+    references: References | None = None,
+    runtime: Runtime | None = None,
+    replicate: bool = True,
+) -> Verdict:
+    """Judge the subtypes of the clustered patients, or labels made anywhere (`replicate=False`)."""
+    references, runtime = references or References(), runtime or Runtime(settings.trainer)
+    embedding, clustering = discovery.embedding, discovery.clustering
+    k, seed, level = labels.nunique(), settings.seed, settings.verdict.level
+    structure = None if clustering is None else clustering.structure
+    if k == 1:
+        structure = structure or undivided("none")
+        prognosis = assess_prognosis(cohort, labels, settings.prognosis, seed=seed, level=level)
+        sentences = {"structure": on_structure(structure, k, clustering)}
+        return Verdict(structure, None, prognosis, None, None, None, sentences)
+
+    default = default_embedding(embedding, settings, references)
+    structure = structure or structure_evidence(default, settings, references).assess(labels, seed)
+    seeds, resamples = refit(embedding, k, settings, references, runtime) if replicate else ([], [])
+    replication = assess_replication(labels, seeds, resamples) if seeds or resamples else None
+    selection = None
+    if embedding.screen is not None:
+        selection = assess_selection(cohort, discovery, resamples, settings, references)
+    prognosis = assess_prognosis(
+        cohort, labels, settings.prognosis, seed=seed, level=level, selection=selection
+    )
+    confounding = assess_confounding(cohort, labels, level=level)
+    contribution = assess_contribution(default, labels, seed=seed)
+    said = {
+        "structure": on_structure(structure, k, clustering),
+        "replication": on_replication(replication) if replication else "",
+        "prognosis": " ".join(prognosis.sentences),
+        "confounding": " ".join(confounding.sentences),
+        "contribution": on_contribution(contribution) if len(contribution) > 1 else "",
+    }
+    sentences = {topic: text for topic, text in said.items() if text}
+    return Verdict(
+        structure, replication, prognosis, confounding, contribution, selection, sentences
+    )
