@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 import pandas as pd
@@ -15,7 +16,7 @@ Tone = Literal["good", "mixed", "bad", "neutral"]
 class Text:
     text: str
     # `missing` says what an analysis needs, and `warning` what looks wrong.
-    style: Literal["plain", "heading", "missing", "warning"] = "plain"
+    style: Literal["plain", "heading", "note", "missing", "warning"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,20 @@ class Section:
     anchor: str
     title: str
     blocks: list[Block]
+
+
+def notes(sentences: Iterable[str]) -> list[Text]:
+    return [Text(sentence, "note") for sentence in sentences]
+
+
+def figures_first(blocks: Iterable[Block]) -> list[Block]:
+    """Opening text, figures, tables and then other text, with no sentence said twice."""
+    parts = list(blocks)
+    opening = dict.fromkeys(takewhile(lambda block: isinstance(block, Text), parts))
+    closing = dict.fromkeys(b for b in parts if isinstance(b, Text) and b not in opening)
+    plots = [block for block in parts if isinstance(block, Plot)]
+    tables = [block for block in parts if isinstance(block, Table)]
+    return [*opening, *plots, *tables, *closing]
 
 
 def section(anchor: str, title: str, blocks: Iterable[Block]) -> Section:

@@ -1,6 +1,7 @@
-"""Where to put patients on a page. Nothing here is a result: it only arranges points."""
+"""What to draw, and where. Nothing here is a result."""
 
 import warnings
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,12 @@ def sample_of(patients: pd.Index, limit: int) -> pd.Index:
     if len(patients) <= limit:
         return patients
     return patients[np.sort(np.random.default_rng(0).choice(len(patients), limit, replace=False))]
+
+
+def leading(ranked: Iterable[str], present: Iterable[str], limit: int) -> list[str]:
+    """Return the first of `ranked` that are present or, if none is, the first that are present."""
+    available = dict.fromkeys(present)
+    return ([name for name in ranked if name in available] or list(available))[:limit]
 
 
 def leading_axes(points: Floats, count: int) -> Floats:

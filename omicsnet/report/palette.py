@@ -21,10 +21,12 @@ OTHER_COLOURS = (
     *("#3b4a5a", "#c9b79c", "#8e6c8a", "#9dbfbb", "#a4553f"),
     *("#c3c9e8", "#6b7d3a", "#e8b4b8", "#7d7d7d", "#e3d96f"),
 )
-INK, GREY, FAINT = "#1f2933", "#7b8794", "#e4e7eb"
+INK, GREY, FAINT = "#1f2933", "#6b7785", "#e4e7eb"
+SUPPORTED, PARTLY = "#8fc9b0", "#f5d98f"
 HIGH, LOW = "#b2182b", "#2166ac"
 
-_SUBTYPE_COLUMNS = ("subtype", "first", "second", "reference", "predicted", "nearest")
+# The columns of a table that hold subtypes.
+SUBTYPE_COLUMNS = ("subtype", "first", "second", "predicted")
 
 
 def check_appearance(settings: ReportSettings) -> None:
@@ -82,7 +84,7 @@ class Palette:
     def in_table(self, table: pd.DataFrame) -> pd.DataFrame:
         """Give subtypes their shown names in the columns that hold them."""
         renamed = {old: new for old, new in self.names.items() if old != new}
-        columns = [column for column in _SUBTYPE_COLUMNS if column in table and renamed]
+        columns = [column for column in SUBTYPE_COLUMNS if column in table and renamed]
         return table.assign(**{c: table[c].astype(object).replace(renamed) for c in columns})
 
     def in_text(self, sentence: str) -> str:

@@ -8,7 +8,7 @@ import io
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
@@ -17,9 +17,10 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.transforms import ScaledTranslation, Transform
+from matplotlib.transforms import Affine2DBase, ScaledTranslation, Transform
 
 from omicsnet.report.palette import GREY, INK
+from omicsnet.stats.arrays import Floats, Ints
 
 # All lengths are in inches, and font sizes in points.
 POINTS = 72
@@ -83,7 +84,7 @@ def size_of(ax: Axes) -> tuple[float, float]:
 
 def inches_from(ax: Axes, x: float, y: float) -> Transform:
     """Coordinates in inches from a point of the panel, where (1, 1) is its top right corner."""
-    return ax.figure.dpi_scale_trans + ScaledTranslation(x, y, ax.transAxes)
+    return ax.figure.dpi_scale_trans + ScaledTranslation(x, y, cast(Affine2DBase, ax.transAxes))
 
 
 def add_key(
@@ -148,7 +149,7 @@ class Sheet:
         return text.getvalue()
 
 
-def _pack(tracks: Any, *, before: Any, after: Any) -> tuple[list[float], float]:
+def _pack(tracks: Ints, *, before: Floats, after: Floats) -> tuple[list[float], float]:
     """Place rows or columns, given how far each panel reaches on either side of its origin."""
     origins, end = [], _EDGE - _GAP
     for track in range(tracks.max() + 1):

@@ -81,7 +81,10 @@ def write_sweep_page(
     best = table.set_axis(list(names)).head(_MAX_RUNS)
     caption = "Best first. PAC and time are for information, and play no part in the ranking."
     plot = Plot("measures", "The runs side by side", caption, partial(_draw_measures, best))
-    ranking = [Items(tuple(notes)), Table("ranking", "Runs, best first", table, show="open")]
+    ranking: list[Block] = [
+        Items(tuple(notes)),
+        Table("ranking", "Runs, best first", table, show="open"),
+    ]
     sections = [
         section("ranking", "Ranking", ranking),
         section("measures", "Measures", [plot]),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from omicsnet.report.blocks import Block, Section, Table, section
+from omicsnet.report.blocks import Block, Section, Table, figures_first, section
 from omicsnet.report.contents import Contents
 from omicsnet.report.files import with_file_names, write_files
 from omicsnet.report.page.html import render_page
@@ -54,9 +54,11 @@ def _sections(contents: Contents, palette: Palette) -> Iterator[Section]:
         blocks = validation_blocks(contents.validation, *both, palette)
         yield section("validation", "Validation", blocks)
     yield section("choice-of-k", "Choice of K", clustering_blocks(contents, palette))
-    yield section("embedding", "Embedding", embedding_blocks(contents, palette))
+    yield section("embedding", "Embedding", figures_first(embedding_blocks(contents, palette)))
     if verdict:
-        yield section("evidence", "Are they real?", evidence_blocks(verdict, palette))
+        yield section(
+            "evidence", "Are they real?", figures_first(evidence_blocks(verdict, palette))
+        )
     yield section("survival", "Survival", _survival(contents, palette))
     if contents.description:
         yield from description_sections(contents.description, palette)

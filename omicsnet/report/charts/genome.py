@@ -59,7 +59,7 @@ def genome_frequencies(
             ax.text(middle, bottom - 0.12, name, ha="center", va="top", size=7)
             free = middle + half
     ax.set(xlim=(0, total), ylim=(bottom, top))
-    key = {}
+    key: dict[str, str] = {}
     for change, (pale, strong) in _COLOURS.items():
         key |= {change.capitalize(): pale, f"{change.capitalize()}, enriched": strong}
     add_key(ax, key)

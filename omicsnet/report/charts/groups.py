@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from omicsnet.report.charts.labels import beside, label_columns, label_rows
 from omicsnet.report.palette import FAINT, GREY, INK, Palette
-from omicsnet.report.sheet import LINE, Sheet, inches_from, short, size_of
+from omicsnet.report.sheet import LINE, Sheet, add_key, inches_from, short, size_of
 from omicsnet.stats.arrays import Floats
 from omicsnet.wording import number
 
@@ -54,6 +54,8 @@ def boxes(sheet: Sheet, values: pd.Series, labels: pd.Series, palette: Palette) 
     places = np.repeat(x, [len(group) for group in outliers])
     ax.plot(places, np.concatenate(outliers), "o", color=GREY, markersize=1.8)
     label_columns(ax, palette.labels(subtypes))
+    if not values.any():
+        ax.set_ylim(-0.05, 1)
     return ax
 
 
@@ -101,6 +103,28 @@ def intervals(ax: Axes, rows: pd.DataFrame, colours: Sequence[str]) -> None:
     ax.scatter(estimate, y, s=22, c=list(colours), marker="s", linewidths=0, zorder=3)
     label_rows(ax, list(rows.index))
     ax.spines["left"].set_visible(False)
+
+
+def pair_cells(
+    sheet: Sheet,
+    pairs: pd.DataFrame,
+    p: pd.Series,
+    kinds: pd.Series,
+    colours: Mapping[str, str],
+    palette: Palette,
+) -> None:
+    """A triangle with a cell for each `first` and `second` subtype, coloured by its kind."""
+    subtypes = palette.among([*pairs["first"], *pairs["second"]])
+    places = pairs[["first", "second"]].map(subtypes.index).to_numpy()
+    x, y, cells = places.min(axis=1), places.max(axis=1) - 1, len(subtypes) - 1
+    ax = sheet.panel(max(0.46 * cells, 0.8), max(0.28 * cells, 0.45), bare=True)
+    rectangles(ax, x - 0.48, x + 0.48, y - 0.47, y + 0.47, list(kinds.map(colours)))
+    for column, row, value in zip(x, y, p, strict=True):
+        text = "" if pd.isna(value) else "<0.001" if value < 0.001 else f"{value:.2g}"
+        ax.text(column, row, text, ha="center", va="center_baseline", size=7)
+    label_rows(ax, palette.labels(subtypes[1:]), limit=24)
+    label_columns(ax, palette.labels(subtypes[:-1]))
+    add_key(ax, colours)
 
 
 def flows(

@@ -12,6 +12,8 @@ from omicsnet.report.sheet import FONT, LINE, POINTS, inches_from, short, size_o
 from omicsnet.stats.arrays import Floats
 from omicsnet.wording import number
 
+_BACKING = {"facecolor": "white", "linewidth": 0, "alpha": 0.85, "pad": 0.8}
+
 
 def beside(ax: Axes, y: float, text: str, *, right: bool = False, size: float = FONT) -> None:
     """Write outside the panel, at a height in data coordinates."""
@@ -58,7 +60,15 @@ def label_points(ax: Axes, points: Floats, labels: Iterable[str], *, size: float
         box = Bbox.from_extents(x - half, y + 2, x + half, y + size + 5)
         if not box.count_overlaps(taken) and ax.bbox.x0 < box.x0 and box.x1 < ax.bbox.x1:
             taken.append(box)
-            ax.annotate(text, point, (0, 4), textcoords="offset points", ha="center", size=size)
+            ax.annotate(
+                text,
+                point,
+                (0, 4),
+                textcoords="offset points",
+                ha="center",
+                size=size,
+                bbox=_BACKING,
+            )
 
 
 def add_scale(

@@ -21,7 +21,8 @@ _MAX_VECTOR_POINTS = 1200
 def scatter(ax: Axes, points: Floats, colours: Sequence[str] | Floats, *, area: float = 0) -> None:
     area = area or float(np.clip(4000 / max(len(points), 1), 1.5, 16))
     dense = len(points) > _MAX_VECTOR_POINTS
-    ax.scatter(*points.T, s=area, c=colours, linewidths=0, alpha=0.85, rasterized=dense)
+    x, y = points.T
+    ax.scatter(x, y, s=area, c=colours, linewidths=0, alpha=0.85, rasterized=dense)
 
 
 def subtype_colours(labels: pd.Series, palette: Palette) -> list[str]:

@@ -23,7 +23,7 @@ _MAX_BANDS = 3
 
 
 def at_risk(curve: pd.DataFrame, days: Floats) -> Ints:
-    return np.append(curve["at_risk"].to_numpy(dtype=int), 0)[curve.index.searchsorted(days)]
+    return np.take(np.append(curve["at_risk"], 0).astype(int), np.searchsorted(curve.index, days))
 
 
 def _thinned(curve: pd.DataFrame) -> pd.DataFrame:
@@ -72,19 +72,24 @@ def ratio_text(ratio: float, lower: float, upper: float) -> str:
     return f"{ratio:.2f} ({lower:.2f} to {number(upper) if upper >= 100 else f'{upper:.2f}'})"
 
 
-def forest(sheet: Sheet, terms: pd.DataFrame, colours: Sequence[str], *, title: str) -> None:
-    """Hazard ratios on a log scale, from rows of hazard_ratio, lower, upper and p."""
-    ax = sheet.panel(2.2, ROW * max(len(terms), 2), title=title)
-    ratios = terms[["hazard_ratio", "lower", "upper"]].astype(float)
-    logs = np.log2(ratios.clip(2.0**-7, 2.0**7))
-    intervals(ax, logs, colours)
-    for row, (ratio, p) in enumerate(zip(ratios.to_numpy(), terms["p"], strict=True)):
-        test = f", {p_text(p)}" if np.isfinite(ratio[0]) else ""
-        beside(ax, row, ratio_text(*ratio) + test, right=True)
+def _log_ratios(terms: pd.DataFrame) -> pd.DataFrame:
+    return np.log2(terms[["hazard_ratio", "lower", "upper"]].astype(float).clip(2.0**-7, 2.0**7))
+
+
+def forest(
+    sheet: Sheet, terms: pd.DataFrame, colours: Sequence[str], *, title: str, scale: pd.DataFrame
+) -> None:
+    """Rows of hazard_ratio, lower, upper and p, on a log axis that holds the rows of `scale`."""
+    ax = sheet.panel(2.0, ROW * max(len(terms), 2), title=title)
+    intervals(ax, _log_ratios(terms), colours)
+    for row, term in enumerate(terms.itertuples()):
+        test = f", {p_text(term.p)}" if np.isfinite(term.hazard_ratio) else ""
+        beside(ax, row, ratio_text(term.hazard_ratio, term.lower, term.upper) + test, right=True)
     ax.axvline(0, color=GREY, linewidth=0.6, linestyle="--")
+    logs = _log_ratios(scale)
     low = max(np.floor(np.fmin(logs.min().min(), -1)), -6)
     high = min(np.ceil(np.fmax(logs.max().max(), 1)), 6)
     step = np.ceil((high - low) / 5)
     ticks = np.arange(np.ceil(low / step) * step, high + 1, step)
-    ax.set_xticks(ticks, [f"{2**tick:.3g}" for tick in ticks])
+    ax.set_xticks(ticks, [f"{2**tick:g}" if tick > -3 else f"1/{2**-tick:g}" for tick in ticks])
     ax.set(xlim=(low, high), xlabel="Hazard ratio (95% interval)")

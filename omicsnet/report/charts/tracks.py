@@ -42,7 +42,7 @@ def drawn_patients(labels: pd.Series, palette: Palette) -> pd.Series:
 def category_pixels(values: pd.Series, colours: Mapping[str, str]) -> Pixels:
     """One row of pixels; white where a value has no colour."""
     table = to_rgba_array([*colours.values(), "white"])
-    return (255 * table[pd.Index(list(colours)).get_indexer(values)][None]).astype(np.uint8)
+    return np.array([255 * table[pd.Index(list(colours)).get_indexer(values)]], dtype=np.uint8)
 
 
 def number_track(

@@ -14,6 +14,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from omicsnet.report.blocks import Section, Table
+from omicsnet.report.palette import SUBTYPE_COLUMNS
 from omicsnet.wording import heading, number
 
 # The page shows this much of a table; its file holds the rest.
@@ -25,6 +26,7 @@ _MAX_COLUMNS = 40
 class _Column:
     title: str
     numeric: bool
+    subtypes: bool
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def _cell(value: object) -> tuple[str, str]:
     if isinstance(value, bool | np.bool_):
         return ("yes" if value else "no"), ""
     if isinstance(value, int | float | np.integer | np.floating):
-        return number(float(value)), "" if np.isnan(value) else f"{value:.7g}"
+        return ("", "") if np.isnan(value) else (number(float(value)), f"{value:.7g}")
     return ("" if value is None or value is pd.NA else str(value)), ""
 
 
@@ -47,7 +49,11 @@ def _grid(table: Table, verbatim: Mapping[str, str]) -> _Grid:
     rows = table.rows if table.excerpt is None else table.excerpt
     rows = rows.iloc[:_MAX_ROWS, :_MAX_COLUMNS]
     columns = [
-        _Column(name if name in verbatim else heading(str(name)), dtype.kind in "iuf")
+        _Column(
+            name if name in verbatim else heading(str(name)),
+            dtype.kind in "iuf",
+            name in SUBTYPE_COLUMNS,
+        )
         for name, dtype in rows.dtypes.items()
     ]
     cells = [tuple(map(_cell, row)) for row in rows.itertuples(index=False, name=None)]

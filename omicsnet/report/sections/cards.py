@@ -37,7 +37,7 @@ def _outcome(subtype: str, survival: EndpointSurvival, palette: Palette) -> list
         caveat = "" if survival.optimistic_p is None else " (optimistic)"
         for term in terms[terms["level"] == subtype].itertuples():
             ratio = ratio_text(term.hazard_ratio, term.lower, term.upper)
-            lines.append(f"{name} {ratio} against {palette.names[term.reference]}{caveat}")
+            lines.append(f"{name} against {palette.names[term.reference]}: {ratio}{caveat}")
         if (terms["reference"] == subtype).any():
             lines.append("The reference for hazard ratios")
     return lines
@@ -113,7 +113,7 @@ def _facts(subtype: str, contents: Contents, palette: Palette) -> dict[str, list
     facts = {}
     if contents.assigned is not None and len(contents.assigned):
         count = int((contents.assigned == subtype).sum())
-        facts["Assigned from fewer layers"] = [counted(count, "more patient")]
+        facts["From fewer layers"] = [counted(count, "more patient")]
     prognosis = contents.verdict.prognosis if contents.verdict else None
     for name, survival in list(prognosis.endpoints.items())[:1] if prognosis else ():
         facts[endpoint_name(name)] = _outcome(subtype, survival, palette)
@@ -141,7 +141,9 @@ def card_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
         facts = _facts(subtype, contents, palette)
         yield Card(name, palette.colours[subtype], int(sizes[subtype]), shares[subtype], facts)
     rows = pd.DataFrame({"patients": sizes, "share": shares, "colour": palette.colours})
-    yield Table("subtypes", "Sizes and colours", rows.reset_index(names="subtype"), show="file")
+    yield Table(
+        "subtype_sizes", "Sizes and colours", rows.reset_index(names="subtype"), show="file"
+    )
     settings = contents.settings.report
     asked = {*settings.names, *settings.order, *settings.colours}
     if unknown := sorted(asked - {*palette.names, *palette.names.values()}):

@@ -6,8 +6,9 @@ from functools import partial
 import pandas as pd
 
 from omicsnet.describe.results import Agreement, Description, TableOne, Unavailable
-from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.blocks import Block, Plot, Table, Text, notes
 from omicsnet.report.charts.groups import boxes, flows, note_above, stacked_shares
+from omicsnet.report.layout import leading
 from omicsnet.report.palette import OTHER_COLOURS, Palette, other_colours
 from omicsnet.report.sheet import Sheet, add_key
 from omicsnet.wording import p_text
@@ -27,11 +28,17 @@ def _counts(rows: pd.DataFrame, palette: Palette, limit: int) -> pd.DataFrame:
         rows.groupby([rows["subtype"], levels], sort=False)["count"].sum().unstack(fill_value=0)
     )
     subtypes = palette.among(counts.index)
-    return counts.loc[subtypes, levels.unique()].set_axis(palette.labels(subtypes))
+    return counts.loc[
+        subtypes, sorted(levels.unique(), key=lambda level: level not in kept)
+    ].set_axis(palette.labels(subtypes))
 
 
-def _draw_variables(table: TableOne, labels: pd.Series, palette: Palette, sheet: Sheet) -> None:
-    tests = table.tests.sort_values("q", kind="stable").head(_MAX_PANELS)
+def _draw_variables(
+    table: TableOne, lead: TableOne, labels: pd.Series, palette: Palette, sheet: Sheet
+) -> None:
+    ranked = lead.tests.sort_values("q", kind="stable")["variable"]
+    tests = table.tests.set_index("variable", drop=False)
+    tests = tests.loc[leading(ranked, tests.index, _MAX_PANELS)]
     for test in tests.sort_values("kind", kind="stable").itertuples():
         if test.kind == "numeric":
             ax = boxes(sheet, table.numeric[test.variable], labels, palette)
@@ -68,20 +75,23 @@ def _draw_flows(agreement: Agreement, palette: Palette, sheet: Sheet) -> None:
         flows(sheet, counts, palette.legend(palette.names), title=row.label, note=note)
 
 
-def clinical_blocks(description: Description, palette: Palette) -> Iterator[Block]:
+def clinical_blocks(
+    description: Description, lead: Description, palette: Palette
+) -> Iterator[Block]:
     table, agreement = description.table_one, description.agreement
     if isinstance(table, Unavailable):
         yield Text(table.reason, "missing")
     else:
         if len(table.tests):
             caption = "The variables that differ most between the subtypes."
-            draw = partial(_draw_variables, table, description.labels, palette)
+            first = lead.table_one if isinstance(lead.table_one, TableOne) else table
+            draw = partial(_draw_variables, table, first, description.labels, palette)
             yield Plot("clinical", "Clinical variables", caption, draw)
         caption = "Median (quartiles), or count (percent). The table of tests names each effect."
         yield Table("table_one", "Table 1", _printed(table, palette), caption, "open")
         yield Table("clinical_tests", "Tests of clinical variables", table.tests)
         yield Table("clinical_counts", "Counts by level", table.counts, show="file")
-        yield from map(Text, table.notes)
+        yield from notes(table.notes)
     if isinstance(agreement, Unavailable):
         yield Text(agreement.reason, "missing")
     elif len(agreement.table):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from omicsnet.describe.results import Description
-from omicsnet.report.blocks import Block, Plot, Section, Table, Text
+from omicsnet.report.blocks import Block, Plot, Section, Table, Text, figures_first
 from omicsnet.report.palette import Palette
 from omicsnet.report.sections.clinical import clinical_blocks
 from omicsnet.report.sections.genomics import copy_number_blocks, mutation_blocks
@@ -13,7 +13,10 @@ from omicsnet.report.sections.pathways import pathway_blocks
 from omicsnet.report.sections.scores import microenvironment_blocks
 from omicsnet.wording import counted
 
-_SECTIONS: tuple[tuple[str, str, Callable[[Description, Palette], Iterator[Block]]], ...] = (
+# Given a description, and the one that chooses what its figures show: that of discovery, so
+# that the two groups of patients can be compared row by row.
+_Blocks = Callable[[Description, Description, Palette], Iterator[Block]]
+_SECTIONS: tuple[tuple[str, str, _Blocks], ...] = (
     ("markers", "Markers", marker_blocks),
     ("mutations", "Mutations", mutation_blocks),
     ("copy-number", "Copy number", copy_number_blocks),
@@ -44,21 +47,10 @@ def _beside(main: Sequence[Block], assigned: Sequence[Block], patients: int) -> 
             yield Text(f"Assigned patients: {block.text}", "missing")
 
 
-def _figures_first(blocks: Sequence[Block]) -> list[Block]:
-    """Opening text, figures, tables and then notes, with no sentence said twice."""
-    opening = next(
-        (i for i, block in enumerate(blocks) if not isinstance(block, Text)), len(blocks)
-    )
-    texts = list(dict.fromkeys(block for block in blocks[opening:] if isinstance(block, Text)))
-    first = list(dict.fromkeys(blocks[:opening]))
-    plots = [block for block in blocks if isinstance(block, Plot)]
-    tables = [block for block in blocks if isinstance(block, Table)]
-    return [*first, *plots, *tables, *(text for text in texts if text not in first)]
-
-
 def description_sections(description: Description, palette: Palette) -> Iterator[Section]:
     for anchor, title, blocks_of in _SECTIONS:
-        blocks = list(blocks_of(description, palette))
+        blocks = list(blocks_of(description, description, palette))
         if assigned := description.assigned:
-            blocks = list(_beside(blocks, list(blocks_of(assigned, palette)), len(assigned.labels)))
-        yield Section(anchor, title, _figures_first(blocks))
+            twins = list(blocks_of(assigned, description, palette))
+            blocks = list(_beside(blocks, twins, len(assigned.labels)))
+        yield Section(anchor, title, figures_first(blocks))

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from omicsnet.fit.results import Embedding
 from omicsnet.networks.history import History
 from omicsnet.report import layout
-from omicsnet.report.blocks import Block, Items, Plot, Table, Text
+from omicsnet.report.blocks import Block, Plot, Table, Text, notes
 from omicsnet.report.charts.points import cube, patient_map, subtype_colours
 from omicsnet.report.contents import Contents
 from omicsnet.report.palette import GREY, HIGH, INK, Palette
@@ -151,5 +151,4 @@ def embedding_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
         rows = embedding.screen.sort_values("p").reset_index(names="code")
         yield Table("cox_screen", "The Cox screen", rows, "Hazard ratios per standard deviation.")
     if embedding.notes:
-        yield Text("Preprocessing", "heading")
-        yield Items(embedding.notes)
+        yield from notes(embedding.notes)

@@ -7,30 +7,18 @@ import pandas as pd
 
 from omicsnet.cluster.results import Structure
 from omicsnet.report.blocks import Block, Plot, Table
-from omicsnet.report.charts.groups import bars, rectangles
-from omicsnet.report.charts.labels import label_columns, label_rows
-from omicsnet.report.palette import FAINT, GREY, HIGH, Palette
-from omicsnet.report.sheet import Sheet, add_key
+from omicsnet.report.charts.groups import bars, pair_cells
+from omicsnet.report.palette import FAINT, GREY, HIGH, PARTLY, SUPPORTED, Palette
+from omicsnet.report.sheet import Sheet
 from omicsnet.verdict.results import Replication, Verdict
 from omicsnet.wording import heading, p_text
 
-_KINDS = {"distinct": "#8fc9b0", "continuum": "#f5d98f", "none": FAINT}
+_KINDS = {"Distinct": SUPPORTED, "Continuum": PARTLY, "None": FAINT}
 _MAX_BARS = 15
 
 
 def _draw_pairs(pairs: pd.DataFrame, palette: Palette, sheet: Sheet) -> None:
-    subtypes = palette.among([*pairs["first"], *pairs["second"]])
-    places = pairs[["first", "second"]].map(subtypes.index).to_numpy()
-    x, y = places.min(axis=1), places.max(axis=1) - 1
-    cells = len(subtypes) - 1
-    ax = sheet.panel(max(0.46 * cells, 0.8), max(0.28 * cells, 0.45), bare=True)
-    rectangles(ax, x - 0.48, x + 0.48, y - 0.47, y + 0.47, list(pairs["kind"].map(_KINDS)))
-    for column, row, p in zip(x, y, pairs["p"], strict=True):
-        text = "" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.2g}"
-        ax.text(column, row, text, ha="center", va="center_baseline", size=7)
-    label_rows(ax, palette.labels(subtypes[1:]), limit=24)
-    label_columns(ax, palette.labels(subtypes[:-1]))
-    add_key(ax, {kind.capitalize(): colour for kind, colour in _KINDS.items()})
+    pair_cells(sheet, pairs, pairs["p"], pairs["kind"].str.capitalize(), _KINDS, palette)
 
 
 def _structure(structure: Structure, palette: Palette) -> Iterator[Block]:
@@ -79,7 +67,7 @@ def _draw_contribution(contribution: pd.DataFrame, sheet: Sheet) -> None:
         bars(sheet, values, label=heading(column))
 
 
-def _blocks(verdict: Verdict, palette: Palette) -> Iterator[Block]:
+def evidence_blocks(verdict: Verdict, palette: Palette) -> Iterator[Block]:
     if verdict.structure:
         yield from _structure(verdict.structure, palette)
     if verdict.replication:
@@ -92,7 +80,3 @@ def _blocks(verdict: Verdict, palette: Palette) -> Iterator[Block]:
         caption = "How much each layer supports the subtypes."
         yield Plot("contribution", "Contribution", caption, partial(_draw_contribution, table))
         yield Table("contribution", "Contribution", table.reset_index(names="layer"))
-
-
-def evidence_blocks(verdict: Verdict, palette: Palette) -> list[Block]:
-    return sorted(_blocks(verdict, palette), key=lambda block: isinstance(block, Table))

@@ -6,10 +6,11 @@ from functools import partial
 import pandas as pd
 
 from omicsnet.describe.results import CopyNumber, Description, Mutations, Unavailable
-from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.blocks import Block, Plot, Table, Text, notes
 from omicsnet.report.charts.genome import genome_frequencies
 from omicsnet.report.charts.matrix import matrix
 from omicsnet.report.charts.tracks import Track, category_pixels, draw_tracks, drawn_patients
+from omicsnet.report.layout import leading
 from omicsnet.report.palette import FAINT, INK, Palette
 from omicsnet.report.sections.scores import score_plot, score_tables
 from omicsnet.report.sheet import Sheet
@@ -24,13 +25,19 @@ def enriched(table: pd.DataFrame) -> pd.DataFrame:
     return table[common].sort_values("p", kind="stable")
 
 
+def _named(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(
+        name=table["gene"] if "gene" in table else table["region"] + " " + table["change"]
+    )
+
+
 def _draw_frequencies(
-    table: pd.DataFrame, names: pd.Series, palette: Palette, sheet: Sheet
+    table: pd.DataFrame, lead: pd.DataFrame, palette: Palette, sheet: Sheet
 ) -> None:
-    table = table.assign(name=names).drop_duplicates(["name", "subtype"])
-    rows = table.sort_values("p", kind="stable")["name"].unique()[:_MAX_ROWS]
-    subtypes = palette.among(table["subtype"])
+    table = _named(table).drop_duplicates(["name", "subtype"])
     wide = table.pivot(index="name", columns="subtype", values=["frequency", "significant"])
+    ranked = _named(lead).sort_values("p", kind="stable")["name"].unique()
+    rows, subtypes = leading(ranked, wide.index, _MAX_ROWS), palette.among(table["subtype"])
     percent = 100 * wide["frequency"].loc[rows, subtypes].astype(float)
     stars = wide["significant"].loc[rows, subtypes].map(lambda s: "*" if s is True else "")
     texts = percent.map("{:.0f}".format, na_action="ignore").astype(object) + stars
@@ -57,43 +64,48 @@ def _draw_oncoprint(
     draw_tracks(sheet, patients, palette, tracks)
 
 
-def mutation_blocks(description: Description, palette: Palette) -> Iterator[Block]:
+def mutation_blocks(
+    description: Description, lead: Description, palette: Palette
+) -> Iterator[Block]:
     mutations, labels = description.mutations, description.labels
     if isinstance(mutations, Unavailable):
         yield Text(mutations.reason, "missing")
         return
     yield Text(mutations.source)
     table = mutations.table
+    first = lead.mutations if isinstance(lead.mutations, Mutations) else mutations
     if mutations.oncoprint.size:
         caption = "Each column is a sequenced patient; percentages are of them all."
         draw = partial(_draw_oncoprint, mutations, labels, palette)
         yield Plot("oncoprint", "Oncoprint", caption, draw)
     if len(table):
         caption = "A star marks a subtype that differs from the rest by Fisher's test, after FDR."
-        draw = partial(_draw_frequencies, table, table["gene"], palette)
+        draw = partial(_draw_frequencies, table, first.table, palette)
         yield Plot("mutation_frequencies", "Mutation frequencies", caption, draw)
     yield score_plot("mutation_burden", "Mutation burden", mutations.burden, labels, palette)
     yield Table("mutations", "Mutations", table, "Each subtype against the rest, by Fisher's test.")
     rows = mutations.oncoprint.reset_index(names="sample", allow_duplicates=True)
     yield Table("oncoprint", "The oncoprint's calls", rows, show="file")
     yield from score_tables("mutation_burden", "Mutation burden", mutations.burden)
-    yield from map(Text, mutations.notes)
+    yield from notes(mutations.notes)
 
 
-def _draw_genome(copy_number: CopyNumber, palette: Palette, sheet: Sheet) -> None:
+def _draw_genome(copy_number: CopyNumber, lead: CopyNumber, palette: Palette, sheet: Sheet) -> None:
     if len(copy_number.chromosomes):
         genome_frequencies(sheet, copy_number.table, copy_number.chromosomes, palette)
     else:
-        table = copy_number.table
-        _draw_frequencies(table, table["region"] + " " + table["change"], palette, sheet)
+        _draw_frequencies(copy_number.table, lead.table, palette, sheet)
 
 
-def copy_number_blocks(description: Description, palette: Palette) -> Iterator[Block]:
+def copy_number_blocks(
+    description: Description, lead: Description, palette: Palette
+) -> Iterator[Block]:
     copy_number, labels = description.copy_number, description.labels
     if isinstance(copy_number, Unavailable):
         yield Text(copy_number.reason, "missing")
         return
     yield Text(copy_number.source)
+    first = lead.copy_number if isinstance(lead.copy_number, CopyNumber) else copy_number
     table, title = copy_number.table, "Fraction of the genome altered"
     if len(table):
         caption = (
@@ -101,11 +113,14 @@ def copy_number_blocks(description: Description, palette: Palette) -> Iterator[B
             "the subtype differs from the rest by Fisher's test."
         )
         yield Plot(
-            "copy_number", "Gains and losses", caption, partial(_draw_genome, copy_number, palette)
+            "copy_number",
+            "Gains and losses",
+            caption,
+            partial(_draw_genome, copy_number, first, palette),
         )
     yield score_plot("genome_altered", title, copy_number.burden, labels, palette)
     strongest = table.sort_values("p", kind="stable").drop(columns=["chrom", "start", "end"])
     caption = "Each subtype against the rest, by Fisher's test."
     yield Table("copy_number", "Gains and losses", table, caption, excerpt=strongest.head(200))
     yield from score_tables("genome_altered", title, copy_number.burden)
-    yield from map(Text, copy_number.notes)
+    yield from notes(copy_number.notes)

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from omicsnet.describe.results import Description, Markers, Unavailable
-from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.blocks import Block, Plot, Table, Text, notes
 from omicsnet.report.charts.matrix import DIVERGING
 from omicsnet.report.charts.tracks import clinical_track, draw_tracks, drawn_patients, number_track
 from omicsnet.report.palette import Palette
@@ -33,7 +33,7 @@ def _draw_heatmap(
     draw_tracks(sheet, patients, palette, tracks)
 
 
-def marker_blocks(description: Description, palette: Palette) -> Iterator[Block]:
+def marker_blocks(description: Description, _: Description, palette: Palette) -> Iterator[Block]:
     markers = description.markers
     if isinstance(markers, Unavailable):
         yield Text(markers.reason, "missing")
@@ -57,4 +57,4 @@ def marker_blocks(description: Description, palette: Palette) -> Iterator[Block]
         yield Table(
             "marker_heatmap", "The heatmap's z-scores", z.reset_index(names="sample"), show="file"
         )
-    yield from map(Text, markers.notes)
+    yield from notes(markers.notes)

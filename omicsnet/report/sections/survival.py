@@ -5,9 +5,10 @@ from functools import partial
 
 import pandas as pd
 
-from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.blocks import Block, Plot, Table, Text, figures_first
+from omicsnet.report.charts.groups import pair_cells
 from omicsnet.report.charts.survival import forest, kaplan_meier
-from omicsnet.report.palette import GREY, Palette
+from omicsnet.report.palette import FAINT, GREY, SUPPORTED, Palette
 from omicsnet.report.sheet import Sheet, short
 from omicsnet.verdict.outcomes import CoxModel, EndpointSurvival, Interaction, Prognosis, Strata
 from omicsnet.wording import counted, endpoint_name, listed, p_text
@@ -17,13 +18,14 @@ _TESTS = {
     "permutation": "Permutation log-rank",
     "selection": "Selection-adjusted",
 }
-NO_SURVIVAL = (
+_TEST_FIELDS = ("endpoint", "patients", "events", "excluded", "test", "p", "optimistic_p")
+_NO_SURVIVAL = (
     "Survival needs a follow-up time and an event for each patient: add the columns os_time and "
     "os_event to the clinical table."
 )
 
 
-def test_text(survival: EndpointSurvival) -> str:
+def _significance(survival: EndpointSurvival) -> str:
     if len(survival.curves) < 2:
         return ""
     text = f"{_TESTS[survival.test]} {p_text(survival.p)}"
@@ -35,7 +37,7 @@ def test_text(survival: EndpointSurvival) -> str:
 def draw_curves(panels: Mapping[str, EndpointSurvival], palette: Palette, sheet: Sheet) -> None:
     sheet.columns = 2
     for title, survival in panels.items():
-        kaplan_meier(sheet, survival.curves, palette, title=title, note=test_text(survival))
+        kaplan_meier(sheet, survival.curves, palette, title=title, note=_significance(survival))
 
 
 def _term_name(term: pd.Series, palette: Palette) -> str:
@@ -49,6 +51,7 @@ def _term_name(term: pd.Series, palette: Palette) -> str:
 
 def draw_forests(models: Mapping[str, CoxModel], palette: Palette, sheet: Sheet) -> None:
     sheet.columns = 1
+    scale = pd.concat(model.terms for model in models.values())
     for title, model in models.items():
         terms = [term for _, term in model.terms.iterrows()]
         colours = [
@@ -56,7 +59,7 @@ def draw_forests(models: Mapping[str, CoxModel], palette: Palette, sheet: Sheet)
             for term in terms
         ]
         rows = model.terms.set_axis([_term_name(term, palette) for term in terms])
-        forest(sheet, rows, colours, title=title)
+        forest(sheet, rows, colours, title=title, scale=scale)
 
 
 def hazard_rows(models: Mapping[str, CoxModel], palette: Palette) -> pd.DataFrame:
@@ -64,7 +67,7 @@ def hazard_rows(models: Mapping[str, CoxModel], palette: Palette) -> pd.DataFram
     rows = rows.reset_index().drop(columns="term")
     for column in ("level", "reference"):
         rows[column] = rows[column].mask(rows["column"] == "subtype", palette.labels(rows[column]))
-    return rows.rename(columns={"reference": "against"})
+    return rows
 
 
 def group_rows(results: Mapping[str, EndpointSurvival], key: str) -> pd.DataFrame:
@@ -75,6 +78,11 @@ def group_rows(results: Mapping[str, EndpointSurvival], key: str) -> pd.DataFram
 def curve_rows(results: Mapping[str, Mapping[str, pd.DataFrame]], key: str) -> pd.DataFrame:
     curves = {(name, s): curve for name, by in results.items() for s, curve in by.items()}
     return pd.concat(curves, names=[key, "subtype", "days"]).reset_index()
+
+
+def _draw_pairs(pairs: pd.DataFrame, palette: Palette, sheet: Sheet) -> None:
+    kinds = pairs["q"].le(0.05).map({True: "q ≤ 0.05", False: "q > 0.05"})
+    pair_cells(sheet, pairs, pairs["q"], kinds, {"q ≤ 0.05": SUPPORTED, "q > 0.05": FAINT}, palette)
 
 
 def _draw_strata(strata: Strata, palette: Palette, sheet: Sheet) -> None:
@@ -91,7 +99,7 @@ def _draw_interaction(interaction: Interaction, palette: Palette, sheet: Sheet) 
         for row in effects.itertuples()
     ]
     colours = [palette.colours[subtype] for subtype in effects["subtype"]]
-    forest(sheet, effects.set_axis(names), colours, title=interaction.column)
+    forest(sheet, effects.set_axis(names), colours, title=interaction.column, scale=effects)
 
 
 def _cox_caption(survival: EndpointSurvival, model: CoxModel) -> str:
@@ -129,6 +137,10 @@ def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterat
         yield Table(
             f"hazard_ratios_{stem}", f"{title}: hazard ratios", hazard_rows(models, palette)
         )
+    if len(survival.pairs) > 1:
+        caption = "Each cell is the FDR of the log-rank test between two subtypes."
+        draw = partial(_draw_pairs, survival.pairs, palette)
+        yield Plot(f"pairwise_survival_{stem}", f"{title}: pairs", caption, draw)
     if len(survival.pairs):
         caption = "Log-rank tests, with the hazard ratio of the second subtype against the first."
         yield Table(f"pairwise_survival_{stem}", f"{title}: pairs", survival.pairs, caption)
@@ -143,17 +155,17 @@ def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterat
         name, by = f"treatment_{stem}", f"{title} by {interaction.column}"
         caption = f"The effect within each subtype. Interaction {p_text(interaction.p)}."
         yield Plot(name, by, caption, partial(_draw_interaction, interaction, palette))
-        yield Table(name, by, interaction.effects.rename(columns={"reference": "against"}))
+        yield Table(name, by, interaction.effects)
 
 
 def survival_blocks(prognosis: Prognosis, palette: Palette) -> Iterator[Block]:
     endpoints = {name: result for name, result in prognosis.endpoints.items() if result.curves}
     if not endpoints:
-        yield Text(NO_SURVIVAL, "missing")
+        yield Text(_NO_SURVIVAL, "missing")
         return
     for name, survival in endpoints.items():
-        yield from _endpoint(survival, name, palette)
-    caption = "Medians are in days, with 95% intervals; a dash means that one was not reached."
+        yield from figures_first(_endpoint(survival, name, palette))
+    caption = "Medians are in days, with 95% intervals; an empty one was not reached."
     rows = group_rows(endpoints, "endpoint")
     yield Table("survival", "Events and median survival", rows, caption, show="open")
     tests = pd.DataFrame(
@@ -163,6 +175,3 @@ def survival_blocks(prognosis: Prognosis, palette: Palette) -> Iterator[Block]:
     yield Table("survival_tests", "Tests of survival", tests.dropna(axis=1, how="all"))
     rows = curve_rows({name: result.curves for name, result in endpoints.items()}, "endpoint")
     yield Table("kaplan_meier", "Kaplan-Meier curves", rows, show="file")
-
-
-_TEST_FIELDS = ("endpoint", "patients", "events", "excluded", "test", "p", "optimistic_p")
