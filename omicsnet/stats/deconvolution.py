@@ -62,6 +62,8 @@ def nu_svr(design: Floats, targets: Floats, nu: float) -> Floats:
         scaling = 1 / (slack / dual + excess / spare)
         pull = bounds - unknowns @ walls.T + aim / dual - aim / spare
         system = curvature + (scaling @ products).reshape(len(targets), cells + 2, cells + 2)
+        # Where no gene pins a wall down, the system is singular to rounding error.
+        system *= 1 + 1e-12 * np.eye(cells + 2)
         gradient = (dual + scaling * pull) @ walls - unknowns @ curvature - slope
         move = np.linalg.solve(system, gradient[:, :, None])[:, :, 0]
         dual_move = scaling * (pull - move @ walls.T)

@@ -71,6 +71,13 @@ def test_deconvolution_agrees_with_e1071():
     assert_allclose(fractions, R["fractions"], atol=1e-3)
 
 
+def test_mixtures_without_noise_are_recovered_exactly():
+    design = np.random.default_rng(0).lognormal(0, 2, (40, 4))
+    weights = np.vstack([np.eye(4), np.full(4, 0.25)])
+
+    assert_allclose(nu_svr(design, weights @ design.T, 0.5), weights, atol=1e-5)
+
+
 def test_a_flat_mixture_has_no_fractions():
     assert np.isnan(deconvolve(np.ones((1, 40)), np.array(R["signature"]))).all()
 
