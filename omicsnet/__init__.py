@@ -1,1 +1,47 @@
-"""Cancer subtypes from multi-omics data."""
+"""Cancer subtypes from multi-omics data. The names here load on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from omicsnet.errors import InputError
+
+if TYPE_CHECKING:
+    from omicsnet.api import (
+        check_cohort,
+        compare,
+        describe_subtypes,
+        fit_subtypes,
+        load_model,
+        predict,
+        read_cohort,
+        save_run,
+        simulate_cohort,
+        sweep,
+        train,
+    )
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "check_cohort",
+    "compare",
+    "describe_subtypes",
+    "fit_subtypes",
+    "load_model",
+    "predict",
+    "read_cohort",
+    "save_run",
+    "simulate_cohort",
+    "sweep",
+    "train",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"omicsnet has no {name!r}. It has: {', '.join(__all__)}.")
+    return getattr(import_module("omicsnet.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from omicsnet.errors import InputError
+from omicsnet.runs.configure import composer
+from omicsnet.runs.schema import Settings
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,13 @@ class Flags:
     multirun: bool
     # Print the settings and stop.
     show: bool
+
+    def compose(self, command: str, schema: type[Settings]) -> Settings:
+        """Return the settings of a command that cannot sweep."""
+        if self.multirun:
+            raise InputError(f"Only train takes -m; {command} runs once.")
+        setup = composer(command, schema, folders=self.folders, config_name=self.config_name)
+        return setup.settings(self.settings)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from omicsnet import __version__
 from omicsnet.errors import InputError
 
 COMMANDS = {
@@ -18,10 +19,13 @@ COMMANDS = {
     "fetch": "download a public cohort or reference set",
 }
 HELP_FLAGS = {"-h", "--help"}
+_TERMINATED = 128 + signal.SIGTERM
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The exit status is 2 for bad input and 1 where the system failed us."""
+    # Lets a terminated run close its log and tidy its folder.
+    on_terminate = signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
     try:
         _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:
@@ -31,6 +35,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{place}{error.strerror or error}.", 1)
     except KeyboardInterrupt:
         return _fail("Interrupted.", 128 + signal.SIGINT)
+    except SystemExit as error:
+        if error.code == _TERMINATED:
+            return _fail("Terminated. The same command goes on from here.", _TERMINATED)
+        return _fail(str(error.code), 1)
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
     return 0
 
 
@@ -38,7 +48,7 @@ def _dispatch(arguments: list[str]) -> None:
     if not arguments or arguments[0] in HELP_FLAGS:
         print(_overview())
     elif arguments[0] == "--version":
-        print(f"omicsnet {importlib.import_module('omicsnet').__version__}")
+        print(f"omicsnet {__version__}")
     elif arguments[0] not in COMMANDS:
         close = difflib.get_close_matches(arguments[0], COMMANDS, n=1)
         remedy = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(COMMANDS)}."
@@ -46,7 +56,7 @@ def _dispatch(arguments: list[str]) -> None:
     else:
         command = importlib.import_module(f"omicsnet.cli.{arguments[0]}")
         if HELP_FLAGS.intersection(arguments):
-            print(command.__doc__.strip())
+            print(str(command.__doc__).strip())
         else:
             command.run(arguments[1:])
 

@@ -45,7 +45,7 @@ def run(arguments: list[str]) -> None:
         try:
             folder = run_sweep(setup, flags.settings)
         except JobsFailed as error:
-            raise SystemExit(f"omicsnet: {error}") from None
+            raise SystemExit(str(error)) from None
         print(f"To rank the runs: omicsnet compare {shlex.quote(str(folder))}")
     else:
         from omicsnet.runs.train import run_training

@@ -19,7 +19,6 @@ from omicsnet.runs.configure import read_config
 from omicsnet.runs.folder import CONFIG, SUMMARY, is_finished
 from omicsnet.runs.jobs import ERROR, JOB, defining_values, job_folders, objective, read_summary
 
-
 PAGE = "compare.html"
 _RANKINGS = {
     "replication": "Runs rank by the agreement between their refits to resampled patients, and "
@@ -105,7 +104,7 @@ def _measures(summary: dict[str, Any], tried: int) -> dict[str, Any]:
         "pac": summary["pac"].get(str(summary["k"])),
         "silhouette": summary["silhouette"],
         "calinski_harabasz": summary["calinski_harabasz"],
-        "accuracy": summary["accuracy"],
+        "mean_accuracy": pd.Series(summary["accuracy"], dtype=float).mean(),
         **p_values,
         "settings_tried": tried if any(p is not None for p in p_values.values()) else None,
         "seconds": sum(summary["seconds"].values()),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic
 
 import yaml
 from hydra import version
@@ -21,7 +21,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from omicsnet.errors import InputError
 from omicsnet.runs.overrides import escape_interpolation, render, to_override
-from omicsnet.runs.schema import flatten, validate
+from omicsnet.runs.schema import Settings, flatten, validate
 from omicsnet.settings.train import TrainSettings
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -32,12 +32,12 @@ GROUPS = ("autoencoder", "cluster", "classifier", "trainer", "logger", "method",
 
 
 @dataclass(frozen=True)
-class Composer:
+class Composer(Generic[Settings]):
     """Hydra, set up for one command. Users' folders come before the packaged one."""
 
     hydra: Hydra
     config_name: str
-    schema: type
+    schema: type[Settings]
     groups: tuple[str, ...]
 
     def overrides(self, arguments: Sequence[str], *, sweep: bool = False) -> list[str]:
@@ -50,45 +50,62 @@ class Composer:
                 self.config_name, list(overrides), mode, from_shell=True
             )
 
+    def settings(self, arguments: Sequence[str]) -> Settings:
+        return validate(self.schema, plain_values(self.compose(self.overrides(arguments))))
+
 
 def composer(
-    command: str, schema: type, *, folders: Sequence[Path] = (), config_name: str | None = None
-) -> Composer:
-    """Set Hydra up for `train` or `predict`; `config_name` names a file in one of `folders`."""
+    command: str,
+    schema: type[Settings],
+    *,
+    folders: Sequence[Path] = (),
+    config_name: str | None = None,
+) -> Composer[Settings]:
+    """Set Hydra up for a command; `config_name` names a file in one of `folders`."""
     version.setbase("1.3")
     search_path = create_config_search_path(str(PACKAGED_CONF))
     for folder in reversed(folders):
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder, so it cannot hold configs.")
         search_path.prepend("user", f"file://{folder.resolve()}")
-    ConfigStore.instance().store(f"{command}_defaults", dataclasses.asdict(schema()))
-    groups = GROUPS if schema is TrainSettings else ()
-    name = _primary_config(config_name or command, folders, f"{command}_defaults", groups)
+    trains = issubclass(schema, TrainSettings)
+    base, groups = ("train_defaults", GROUPS) if trains else ("predict_defaults", ())
+    ConfigStore.instance().store(base, _plain(schema()))
+    name = _primary_config(config_name or command, folders, base, groups)
     return Composer(Hydra(command, ConfigLoaderImpl(search_path)), name, schema, groups)
 
 
-def train_settings(
-    *, config: str | Path | None = None, config_dir: str | Path | None = None, **overrides: Any
-) -> TrainSettings:
+def compose_settings(command: str, schema: type[Settings], given: Mapping[str, Any]) -> Settings:
+    """Return a command's settings from Python keywords, as described at `train_settings`."""
+    values = dict(given)
+    config, folder = values.pop("config", None), values.pop("config_dir", None)
+    folders = [*([Path(config).parent] if config else []), *([Path(folder)] if folder else [])]
+    name = Path(config).name if config else None
+    # An argument that was left out must not hide what the file says.
+    values = {key: value for key, value in values.items() if (key, value) != ("cohort", None)}
+    return composer(command, schema, folders=folders, config_name=name).settings(
+        as_arguments(values)
+    )
+
+
+def train_settings(**overrides: Any) -> TrainSettings:
     """Return the settings that `omicsnet train` would use, given the same keys.
 
     A group takes an option's name (`method="khadirnaikar2023"`), and a section a dictionary
     (`cluster={"resamples": 100}`). Dotted keys work too: `**{"cluster.resamples": 100}`.
     `config` is a file to start from, and `config_dir` a folder of further options.
     """
-    folders = [Path(config).parent] if config else []
-    folders += [Path(config_dir)] if config_dir else []
-    name = Path(config).name if config else None
-    setup = composer("train", TrainSettings, folders=folders, config_name=name)
-    return to_settings(setup.compose(setup.overrides(as_arguments(overrides))))
+    return compose_settings("train", TrainSettings, overrides)
 
 
-def as_arguments(values: Mapping[str, Any]) -> list[str]:
+def as_arguments(
+    values: Mapping[str, Any], swept: Mapping[str, Sequence[Any]] | None = None
+) -> list[str]:
     """Write Python keywords as they would stand on the command line."""
+    choices = {key: [value] for key, value in flatten(values).items() if value != {}}
     return [
-        f"{key}={value if key in GROUPS and isinstance(value, str) else render(value)}"
-        for key, value in flatten(values).items()
-        if value != {}
+        f"{key}={','.join(str(v) if key in GROUPS and v else render(v) for v in options)}"
+        for key, options in (choices | dict(swept or {})).items()
     ]
 
 
@@ -104,24 +121,13 @@ def plain_values(config: DictConfig) -> dict[str, Any]:
 
 
 def to_settings(config: DictConfig) -> TrainSettings:
-    settings = validate(TrainSettings, plain_values(config))
-    cluster = settings.cluster
-    if cluster.min_k > cluster.max_k:
-        raise InputError(
-            f"cluster.min_k ({cluster.min_k}) is above cluster.max_k ({cluster.max_k}). "
-            "Change one of them."
-        )
-    if cluster.pac_bounds[0] >= cluster.pac_bounds[1]:
-        raise InputError("cluster.pac_bounds must give the lower bound first, as in [0.1,0.9].")
-    if not settings.autoencoder.widths:
-        raise InputError("autoencoder.widths is empty. Give at least the bottleneck, as in [20].")
-    return settings
+    return validate(TrainSettings, plain_values(config))
 
 
-def to_yaml(settings: TrainSettings) -> str:
+def to_yaml(settings: object) -> str:
     """Write every setting, in a form that composes to the same settings."""
     # OmegaConf quotes text that it would otherwise read back as a number.
-    return OmegaConf.to_yaml(OmegaConf.create(_escaped(dataclasses.asdict(settings))))
+    return OmegaConf.to_yaml(OmegaConf.create(_plain(settings)))
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -132,11 +138,14 @@ def read_config(path: Path) -> dict[str, Any]:
     return plain_values(config)
 
 
-def _escaped(value: Any) -> Any:
+def _plain(value: Any) -> Any:
+    """Return settings as dictionaries and lists, in which no text is an interpolation."""
+    if dataclasses.is_dataclass(value):
+        value = vars(value)
     if isinstance(value, dict):
-        return {key: _escaped(item) for key, item in value.items()}
+        return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_escaped(item) for item in value]
+        return [_plain(item) for item in value]
     return escape_interpolation(value) if isinstance(value, str) else value
 
 

@@ -1,6 +1,7 @@
 """A run folder in the making: claimed by one process, and complete only once all is written."""
 
 import itertools
+import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -108,8 +109,8 @@ def exclusive(lock_file: Path, holder: Path) -> Iterator[None]:
 @contextmanager
 def open_run_folder(out: str | None) -> Iterator[RunFolder]:
     """Claim a folder. On success its staged results move into place; on failure they go."""
-    existed = out is not None and Path(out).exists()
-    folder = RunFolder(new_folder("run") if out is None else Path(out))
+    folder = RunFolder(new_folder("run") if out is None else Path(out).expanduser())
+    existed = out is not None and folder.path.exists()
     work = folder.path / _WORK
     check_out(folder.path)
     with exclusive(work / "lock", folder.path):
@@ -141,3 +142,19 @@ def _discard_results(folder: RunFolder) -> None:
             shutil.rmtree(moved) if moved.is_dir() else moved.unlink(missing_ok=True)
         moving.unlink()
     shutil.rmtree(folder.staging, ignore_errors=True)
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """Yield a scratch file, which takes a name that nothing has yet if the block succeeds."""
+    if path.exists():
+        raise InputError(f"{path} already exists. Choose another out, or delete it.")
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
+    with writable(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished.touch()
+    try:
+        yield unfinished
+        unfinished.rename(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

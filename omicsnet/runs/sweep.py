@@ -22,6 +22,7 @@ from omicsnet.runs.folder import SWEEP_MARK, check_out, exclusive, is_finished, 
 from omicsnet.runs.jobs import ERROR, JOB, defining_values, job_folders, objective, read_summary
 from omicsnet.runs.overrides import render
 from omicsnet.runs.threads import default_threads, free_cores
+from omicsnet.settings.train import TrainSettings
 
 _SCRATCH = ".cache"
 # Hydra's own folders and logs, which a run folder replaces.
@@ -38,12 +39,12 @@ class JobsFailed(RuntimeError):
     """Some jobs of a sweep failed. The others are finished."""
 
 
-def run_sweep(setup: Composer, arguments: Sequence[str]) -> Path:
+def run_sweep(setup: Composer[TrainSettings], arguments: Sequence[str]) -> Path:
     """Run the jobs that are not finished yet, and return the sweep's folder."""
     overrides = setup.overrides(arguments, sweep=True)
     config = setup.compose(overrides, sweep=True)
     base = to_settings(config)
-    folder = new_folder("sweep") if base.out is None else Path(base.out)
+    folder = new_folder("sweep") if base.out is None else Path(base.out).expanduser()
     if not (folder / SWEEP_MARK).exists() and not job_folders(folder):
         check_out(folder)
     if OmegaConf.select(config, "hydra.sweeper.params.layers") == "subsets":

@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager
 import joblib
 from threadpoolctl import threadpool_limits
 
+from omicsnet.progress import Stopwatch
+
 _VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 # Beyond this, matrices of a cohort's size gain nothing.
 _MOST_BY_DEFAULT = 8
@@ -30,11 +32,13 @@ def default_threads(parallel_jobs: int = 1) -> int:
 
 
 @contextmanager
-def use_threads(threads: int) -> Iterator[None]:
+def use_threads(threads: int | None, stopwatch: Stopwatch) -> Iterator[None]:
     """Hold every numerical library to this many threads, and then put things back."""
-    import numba
-    import torch
+    with stopwatch.stage("start"):
+        import numba
+        import torch
 
+    threads = threads or default_threads()
     with ExitStack() as stack:
         # The variables reach the libraries that are loaded later, and spawned processes.
         stack.enter_context(environment(dict.fromkeys(_VARIABLES, str(threads))))

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from omicsnet.errors import InputError
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.classifier import ClassifierSettings
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.settings.describe import DescribeSettings
+from omicsnet.settings.predict import MatchSettings
 from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.settings.ranges import Count, Natural
 from omicsnet.settings.report import ReportSettings
@@ -21,6 +23,8 @@ from omicsnet.settings.verdict import VerdictSettings
 
 Stage = Literal["embed", "cluster", "classify", "verdict"]
 Ranking = Literal["replication", "gap"]
+# Stands in config.yaml for an input that was no file, so that a repeat asks for it.
+IN_MEMORY = "(given in Python)"
 
 
 @dataclass(frozen=True)
@@ -61,3 +65,29 @@ class TrainSettings:
     report: ReportSettings = field(default_factory=ReportSettings)
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     logger: LoggerSettings = field(default_factory=LoggerSettings)
+
+    def __post_init__(self) -> None:
+        cluster = self.cluster
+        if cluster.min_k > cluster.max_k:
+            raise InputError(
+                f"cluster.min_k ({cluster.min_k}) is above cluster.max_k ({cluster.max_k}). "
+                "Change one of them."
+            )
+        if cluster.pac_bounds[0] >= cluster.pac_bounds[1]:
+            raise InputError("cluster.pac_bounds must give the lower bound first, as in [0.1,0.9].")
+        if not self.autoencoder.widths:
+            raise InputError("autoencoder.widths is empty. Give at least the bottleneck: [20].")
+
+
+@dataclass(frozen=True)
+class DescribeCommandSettings(TrainSettings):
+    """`omicsnet describe` takes the settings of training, and exactly one of these."""
+
+    # A table of sample and subtype.
+    labels: str | None = None
+    # A run whose model assigns the cohort's patients.
+    model: str | None = None
+    # A finished run whose report is made again.
+    run: str | None = None
+    # With `model`, for a cohort from another platform: as in `omicsnet predict`.
+    match: MatchSettings = field(default_factory=MatchSettings)

@@ -1,0 +1,137 @@
+"""The Python interface: each command as one call, with DataFrames in and out.
+
+A cohort is a path, a `Cohort`, a dictionary of DataFrames by layer, or a MuData. Further
+keywords are the command line's settings: `k=5`, `method="takahashi2020"`,
+`cluster={"resamples": 200}`. Libraries load on first use.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from omicsnet.runs.configure import as_arguments, compose_settings, composer, train_settings
+from omicsnet.settings.predict import PredictSettings
+from omicsnet.settings.train import IN_MEMORY, DescribeCommandSettings, Ranking, TrainSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from omicsnet.cohort.checks import Finding
+    from omicsnet.cohort.data import Cohort
+    from omicsnet.model.subtype_model import SubtypeModel
+    from omicsnet.runs.compare import Comparison
+    from omicsnet.runs.result import Run
+
+Place = str | os.PathLike[str]
+
+
+def read_cohort(
+    source: Any, *, reference: Place | None = None, layers: Sequence[str] | None = None
+) -> Cohort:
+    """Read a folder of tables, a cohort.yaml, a dictionary of DataFrames or a MuData."""
+    from omicsnet.cohort import read
+    from omicsnet.runs.inputs import open_references
+
+    return read.read_cohort(source, open_references(reference), layers=layers)
+
+
+def simulate_cohort(*, out: Place | None = None, **options: Any) -> Cohort:
+    """`omicsnet simulate`: make a cohort whose `true_subtype` is known. Only `out=` writes."""
+    from omicsnet.cohort import simulate
+    from omicsnet.cohort.write import write_cohort
+
+    cohort = simulate.simulate_cohort(**options)
+    if out is not None:
+        write_cohort(cohort, Path(out))
+    return cohort
+
+
+def check_cohort(cohort: Any, *, reference: Place | None = None) -> tuple[Finding, ...]:
+    """`omicsnet check`: return what looks wrong in a cohort."""
+    from omicsnet.cohort import checks
+
+    return checks.check_cohort(read_cohort(cohort, reference=reference))
+
+
+def train(cohort: Any = None, *, out: Place | None = None, **settings: Any) -> Run:
+    """`omicsnet train`: find and judge subtypes, and write a run folder."""
+    from omicsnet.runs.train import run_training
+
+    path, source = _path_or_value(cohort)
+    return run_training(train_settings(cohort=path, out=out, **settings), source=source)
+
+
+def fit_subtypes(cohort: Any, **settings: Any) -> Run:
+    """Do what `train` does, but write nothing. `save_run` writes the result later."""
+    from omicsnet.runs.train import fit_in_memory
+
+    path, source = _path_or_value(cohort)
+    return fit_in_memory(train_settings(cohort=path, **settings), source)
+
+
+def describe_subtypes(
+    cohort: Any = None, labels: Place | pd.Series | None = None, **settings: Any
+) -> Run:
+    """`omicsnet describe`, given `labels`, `model=RUN` or `run=RUN`. Only `out=` writes."""
+    from omicsnet.runs.describe import describe, run_description
+
+    (path, source), (labels_path, series) = _path_or_value(cohort), _path_or_value(labels)
+    given = {"cohort": path, "labels": labels_path, **settings}
+    checked = compose_settings("describe", DescribeCommandSettings, given)
+    return (describe if checked.out is None else run_description)(checked, source, series)
+
+
+def save_run(run: Run, out: Place) -> Run:
+    """Write a run folder, with its model and report."""
+    from omicsnet.runs.folder import open_run_folder
+    from omicsnet.runs.write import write_into
+
+    with open_run_folder(os.fspath(out)) as folder:
+        return write_into(folder, run)
+
+
+def load_model(path: Place) -> SubtypeModel:
+    """Open a run folder, or a folder that `SubtypeModel.save` wrote."""
+    from omicsnet.model.subtype_model import SubtypeModel
+
+    return SubtypeModel.load(Path(path).expanduser())
+
+
+def predict(model: Place | SubtypeModel, cohort: Any, **settings: Any) -> pd.DataFrame:
+    """`omicsnet predict`: return a row for each patient. Only `out=` writes."""
+    from omicsnet.runs.predict import predict_calls
+
+    (model_path, loaded), (path, source) = _path_or_value(model), _path_or_value(cohort)
+    given = {"model": model_path, "cohort": path, **settings}
+    checked = compose_settings("predict", PredictSettings, given)
+    return predict_calls(checked, model=loaded, source=source)
+
+
+def sweep(
+    cohort: Place | None = None,
+    *,
+    over: Mapping[str, Sequence[Any]] | None = None,
+    config_dir: Place | None = None,
+    **settings: Any,
+) -> Path:
+    """`omicsnet train -m`: run every combination of the values in `over`; return the folder."""
+    from omicsnet.runs.sweep import run_sweep
+
+    setup = composer("train", TrainSettings, folders=[Path(config_dir)] if config_dir else [])
+    return run_sweep(setup, as_arguments({"cohort": cohort, **settings}, over or {}))
+
+
+def compare(sweep: Place, *, rank_by: Ranking | None = None) -> Comparison:
+    """`omicsnet compare`: rank a sweep's runs, and write its page."""
+    from omicsnet.runs.compare import compare_runs
+
+    return compare_runs(Path(sweep), rank_by)
+
+
+def _path_or_value(given: Any) -> tuple[Any, Any]:
+    """Return what the settings record, and the value itself if it is held in memory."""
+    is_path = given is None or isinstance(given, str | os.PathLike)
+    return (given, None) if is_path else (IN_MEMORY, given)

@@ -1,0 +1,45 @@
+"""usage: omicsnet predict model=RUN cohort=DIR [out=calls.tsv] [key=value ...]
+
+Assigns patients from whichever of the model's layers they have.
+
+  model=RUN           a run folder, or its model folder
+  cohort=DIR          a folder of tables or a cohort.yaml
+  out=FILE            a new tab-separated file; without it, the calls are printed
+  layers=[rppa]       use only these layers
+  panel=LAYER         call from the small feature panel that the run chose for this layer
+  min_coverage=0.5    set aside a layer that has less than this share of the model's features
+  withhold=false      also call patients who are unlike the training data
+
+For a cohort from another platform, name training patients of the same case mix:
+
+  match.cohort=DIR    the training cohort, and one of:
+  match.column=NAME match.values=[A,B]  |  match.patients=FILE  |  match.everyone=true
+
+--config FILE, --config-dir DIR and --cfg job work as for train.
+"""
+
+from omicsnet.cli.flags import parse_flags
+from omicsnet.runs.configure import to_yaml
+from omicsnet.settings.predict import PredictSettings
+
+
+def run(arguments: list[str]) -> None:
+    flags = parse_flags(arguments)
+    settings = flags.compose("predict", PredictSettings)
+    if flags.show:
+        print(to_yaml(settings), end="")
+        return
+    from omicsnet.runs.predict import predict_calls
+
+    calls = predict_calls(settings)
+    if settings.out is None:
+        shown = calls[["subtype", "confidence", "layers", "reason"]].reset_index()
+        print(shown.to_string(index=False, na_rep="-", float_format="{:.2f}".format), end="\n\n")
+    counts = calls["subtype"].value_counts().sort_index()
+    by_subtype = ", ".join(f"{count} {subtype}" for subtype, count in counts.items())
+    print(f"Called {counts.sum()} of {len(calls)} patients{by_subtype and f': {by_subtype}'}.")
+    withheld = calls.loc[calls["subtype"].isna(), "reason"]
+    if len(withheld):
+        print(f"Withheld {len(withheld)}, such as {withheld.index[0]}: {withheld.iloc[0]}")
+    if settings.out is not None:
+        print(f"Calls: {settings.out}")

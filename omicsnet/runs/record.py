@@ -1,0 +1,123 @@
+"""The results that took training, stored so that a report can be made again without it."""
+
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from omicsnet.classify.results import AssayTable
+from omicsnet.cohort.data import Cohort
+from omicsnet.describe.driver_results import Panel
+from omicsnet.errors import InputError
+from omicsnet.fit.results import Discovery
+from omicsnet.model import storage
+from omicsnet.model.subtype_model import SubtypeModel
+from omicsnet.runs.inputs import cohort_identity
+from omicsnet.runs.result import Run
+from omicsnet.verdict.outcomes import AssignedSurvival, Prognosis
+from omicsnet.verdict.results import Verdict
+
+
+@dataclass(frozen=True)
+class Record:
+    # The digest of the cohort that these results are about.
+    cohort: str
+    calls: pd.DataFrame
+    discovery: Discovery
+    verdict: Verdict
+    assays: AssayTable | None
+    assigned_survival: AssignedSurvival | None
+    panels: dict[str, Panel]
+
+
+def save_record(run: Run, folder: Path) -> None:
+    results = run.results
+    assert results.discovery is not None
+    values = {item.name: getattr(results, item.name, None) for item in fields(Record)}
+    values |= {"cohort": cohort_identity(results.cohort), "calls": run.calls}
+    outside = _outside(results.discovery.embedding.cohort, run.model)
+    storage.save(_pack(values, outside), folder)
+
+
+def recorded_cohort(run: Path) -> str | None:
+    """Return the digest of a run's cohort, if it kept a record."""
+    return str(_read(run)["cohort"]) if (run / "record").is_dir() else None
+
+
+def load_record(run: Path, embedded: Cohort, model: SubtypeModel | None) -> Record:
+    """`embedded` is the run's cohort, cut to the layers that it embedded."""
+    return _build(Record, _unpack(_read(run), _outside(embedded, model)), run)  # type: ignore[no-any-return]
+
+
+def load_prognosis(run: Path) -> Prognosis | None:
+    if not (run / "record").is_dir():
+        return None
+    return _build(Prognosis | None, _unpack(_read(run)["verdict"]["prognosis"], {}), run)  # type: ignore[no-any-return]
+
+
+def _read(run: Path) -> dict[str, Any]:
+    return storage.load(dict[str, Any], run / "record")
+
+
+def _build(kind: Any, values: Any, run: Path) -> Any:
+    rules = ConfigDict(arbitrary_types_allowed=True)
+    try:
+        return TypeAdapter(list[kind], config=rules).validate_python([values])[0]
+    except ValidationError as error:
+        raise InputError(f"The record in {run} does not fit this omicsnet. Train again.") from error
+
+
+def _outside(cohort: Cohort, model: SubtypeModel | None) -> dict[str, object]:
+    """What is large and is kept elsewhere: the record only names it."""
+    embedder = model and model.assigner.embedder
+    return {"cohort": cohort} | ({"embedder": embedder} if embedder else {})
+
+
+def _pack(value: Any, outside: dict[str, object]) -> Any:
+    if name := next((name for name, kept in outside.items() if kept is value), None):
+        return {"$outside": name}
+    if isinstance(value, pd.DataFrame):
+        cells = [_pack_cells(column) for _, column in value.items()]
+        return {"$frame": [cells, _pack_index(value.index), _pack_index(value.columns)]}
+    if isinstance(value, pd.Series):
+        return {"$series": [_pack_cells(value), _pack_index(value.index), value.name]}
+    if is_dataclass(value):
+        value = {item.name: getattr(value, item.name) for item in fields(value)}
+    if isinstance(value, dict):
+        return {str(key): _pack(item, outside) for key, item in value.items()}
+    return [_pack(item, outside) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _pack_cells(cells: pd.Series | pd.Index) -> Any:
+    array = np.asarray(cells)
+    return [None if cell is pd.NA else cell for cell in array] if array.dtype == object else array
+
+
+def _pack_index(index: pd.Index) -> list[Any]:
+    levels = [_pack_cells(index.get_level_values(level)) for level in range(index.nlevels)]
+    return [levels, list(index.names)]
+
+
+def _unpack(value: Any, outside: dict[str, object]) -> Any:
+    match value:
+        case {"$outside": name}:
+            return outside[name]
+        case {"$frame": [cells, index, columns]}:
+            frame = pd.DataFrame(dict(enumerate(cells)), index=_unpack_index(*index))
+            return frame.set_axis(_unpack_index(*columns), axis=1)
+        case {"$series": [cells, index, name]}:
+            return pd.Series(cells, _unpack_index(*index), name=name)
+        case dict():
+            return {key: _unpack(item, outside) for key, item in value.items()}
+        case list():
+            return [_unpack(item, outside) for item in value]
+    return value
+
+
+def _unpack_index(levels: list[Any], names: list[str | None]) -> pd.Index:
+    if len(levels) == 1:
+        return pd.Index(levels[0], name=names[0])
+    return pd.MultiIndex.from_arrays(levels, names=names)

@@ -1,0 +1,106 @@
+"""What training or describing returns, and how it shows in a terminal and a notebook."""
+
+import textwrap
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from omicsnet.describe.profile import Profile
+from omicsnet.model.calls import shown
+from omicsnet.model.subtype_model import SubtypeModel
+from omicsnet.report.contents import Contents
+from omicsnet.runs.summary import summarise
+from omicsnet.stats.order import natural_order
+
+_WIDTH = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    # The typed results of every stage, under the subtypes' original names.
+    results: Contents
+    # A row per patient, under the subtypes' original names; None where the run only embedded.
+    calls: pd.DataFrame | None = None
+    model: SubtypeModel | None = None
+    # What a validation in another cohort compares with.
+    profile: Profile | None = None
+    # None where nothing was written.
+    folder: Path | None = None
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The contents of summary.json."""
+        return summarise(self.results)
+
+    @property
+    def subtypes(self) -> pd.DataFrame | None:
+        """The contents of subtypes.tsv, indexed by patient."""
+        if self.calls is None:
+            return None
+        names = self.model.subtypes if self.model else natural_order(self.calls["subtype"].dropna())
+        return shown(self.calls, self.results.settings.report.shown_names(names))
+
+    @property
+    def embedding(self) -> pd.DataFrame | None:
+        """The coordinates that were clustered, indexed by patient."""
+        discovery = self.results.discovery
+        return discovery.embedding.coordinates.rename_axis("sample") if discovery else None
+
+    def aggregate_tables(self) -> dict[str, pd.DataFrame]:
+        """Return the main tables that say nothing about any one patient."""
+        results = self.results
+        tables = {"subtypes": self._sizes()}
+        if results.discovery and results.discovery.clustering:
+            tables["choice_of_k"] = results.discovery.clustering.scores.reset_index(names="k")
+        if results.assays:
+            tables["assays"] = results.assays.scores
+        return {name: table for name, table in tables.items() if len(table)}
+
+    def __repr__(self) -> str:
+        blocks = ["\n".join(textwrap.fill(line, _WIDTH) for line in self._sentences())]
+        if len(sizes := self._sizes()) > 1:
+            blocks.append(sizes.to_string(index=False, float_format="{:.2f}".format))
+        if self.folder is not None:
+            page = self.folder / "report.html"
+            seconds = sum(self.summary["seconds"].values())
+            place = f"Report: {page}" if page.exists() else f"Results: {self.folder}"
+            blocks.append(f"Finished in {seconds:.0f} s. {place}")
+        return "\n\n".join(blocks)
+
+    def _repr_html_(self) -> str:
+        sentences = "".join(f"<p>{escape(line)}</p>" for line in self._sentences())
+        return sentences + str(self._sizes().to_html(index=False, float_format="{:.2f}".format))
+
+    def _sentences(self) -> list[str]:
+        summary, results = self.summary, self.results
+        sentences = list(summary["verdict"])
+        if not sentences and summary["reason"]:
+            sentences.append(summary["reason"])
+        if stage := results.settings.stop_after:
+            judged = "" if stage == "verdict" else ", so no subtypes have been judged"
+            sentences.append(f"The run stopped after the {stage} stage{judged}.")
+        if results.checks:
+            sentences.append(
+                f"The input checks made {len(results.checks)} finding(s); `omicsnet check` and "
+                "the report list them."
+            )
+        if results.cohort.simulated:
+            sentences.append("This cohort is simulated.")
+        return sentences
+
+    def _sizes(self) -> pd.DataFrame:
+        results = self.results
+        if results.labels is None:
+            return pd.DataFrame()
+        columns = {"patients": results.labels.value_counts()}
+        if results.assigned is not None and len(results.assigned):
+            columns["assigned"] = results.assigned.value_counts()
+        table = pd.DataFrame(columns).fillna(0).astype(int)
+        if results.verdict and results.verdict.replication:
+            table["stability"] = results.verdict.replication.by_subtype["resamples"]
+        names = results.settings.report.shown_names(natural_order(table.index))
+        return table.loc[list(names)].rename(index=names).reset_index(names="subtype")

@@ -1,0 +1,102 @@
+"""The order of the stages. Nothing here writes a result."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from omicsnet.cohort.checks import check_cohort
+from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.references import References
+from omicsnet.describe.profile import profile_discovery
+from omicsnet.fit.subtypes import fit_subtypes
+from omicsnet.progress import Stopwatch
+from omicsnet.report.contents import Contents
+from omicsnet.runs.result import Run
+from omicsnet.runs.summary import versions
+from omicsnet.settings.train import TrainSettings
+from omicsnet.training.runtime import Runtime
+
+
+def analyse(
+    cohort: Cohort,
+    settings: TrainSettings,
+    references: References,
+    runtime: Runtime,
+    stopwatch: Stopwatch,
+) -> Run:
+    """Run the stages up to `settings.stop_after`."""
+    results = checked(cohort, settings, stopwatch)
+    fit = fit_subtypes(
+        cohort, settings, references=references, runtime=runtime, stopwatch=stopwatch
+    )
+    results = replace(results, discovery=fit.discovery, assays=fit.assays)
+    if fit.discovery.clustering is None:
+        return Run(results)
+    labels = fit.discovery.clustering.labels
+    results = replace(results, labels=labels, assigned=fit.labels.drop(labels.index))
+    run = Run(results, fit.calls, fit.model)
+    if fit.model is not None:
+        with stopwatch.stage("classify"):
+            run = replace(run, profile=profile_discovery(fit.discovery.embedding.cohort, labels))
+            run = _with_panels(run, labels)
+    if settings.stop_after not in (None, "verdict"):
+        return run
+
+    from omicsnet.verdict.assigned import assess_assigned
+    from omicsnet.verdict.judge import judge
+
+    with stopwatch.stage("verdict"):
+        verdict = judge(
+            cohort, labels, fit.discovery, settings, references=references, runtime=runtime
+        )
+        results = replace(run.results, verdict=verdict)
+        if settings.screen.enabled and fit.model is not None:
+            results = replace(results, assigned_survival=assess_assigned(cohort, fit, settings))
+    if settings.stop_after is None:
+        results = described(results, references, stopwatch)
+    return replace(run, results=results)
+
+
+def checked(cohort: Cohort, settings: TrainSettings, stopwatch: Stopwatch) -> Contents:
+    """Start a run's results with the input checks. Its `seconds` follow the stopwatch."""
+    with stopwatch.stage("check"):
+        findings = check_cohort(cohort)
+    return Contents(
+        cohort, settings, checks=findings, seconds=stopwatch.seconds, versions=versions()
+    )
+
+
+def described(results: Contents, references: References, stopwatch: Stopwatch) -> Contents:
+    """Add what sets the subtypes apart, where there are several."""
+    from omicsnet.describe.drivers import find_drivers
+    from omicsnet.describe.subtypes import describe_subtypes
+
+    cohort, labels, settings = results.cohort, results.labels, results.settings
+    if labels is None or labels.nunique() < 2:
+        return results
+    with stopwatch.stage("describe"):
+        description = describe_subtypes(
+            cohort,
+            labels,
+            settings.describe,
+            references,
+            assigned=results.assigned,
+            seed=settings.seed,
+        )
+        drivers = find_drivers(cohort, labels, settings.drivers, seed=settings.seed)
+    return replace(results, description=description, drivers=drivers)
+
+
+def _with_panels(run: Run, labels: pd.Series) -> Run:
+    results, model = run.results, run.model
+    settings = results.settings
+    if not settings.panel.enabled or model is None:
+        return run
+    from omicsnet.describe.panels import find_panels
+    from omicsnet.fit.assigner import with_panel
+
+    cohort = results.cohort.select(settings.layers)
+    panels = find_panels(cohort, labels, settings.panel, seed=settings.seed)
+    for name, panel in panels.items():
+        model = with_panel(model, cohort.layers[name], panel.features, labels)
+    return replace(run, results=replace(results, panels=panels), model=model)

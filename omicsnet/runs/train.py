@@ -1,0 +1,85 @@
+"""One training run, from settings to a finished folder."""
+
+import csv
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.references import References
+from omicsnet.progress import Stopwatch
+from omicsnet.runs.cache import fingerprint
+from omicsnet.runs.folder import RunFolder, open_run_folder
+from omicsnet.runs.inputs import (
+    check_settings_against,
+    cohort_identity,
+    load_cohort,
+    open_references,
+    pinned,
+)
+from omicsnet.runs.jobs import defining_values
+from omicsnet.runs.result import Run
+from omicsnet.runs.stages import analyse
+from omicsnet.runs.threads import use_threads
+from omicsnet.runs.tracking import Tracker, check_wandb, tracked
+from omicsnet.runs.write import write_into
+from omicsnet.settings.train import TrainSettings
+from omicsnet.training.runtime import EpochLogger, Runtime
+
+
+def run_training(settings: TrainSettings, *, source: Any = None, cache: Any = None) -> Run:
+    """Write a run folder. `source` is a cohort held in memory, in place of `settings.cohort`."""
+    settings, stopwatch = pinned(settings), Stopwatch()
+    runtime = Runtime(settings.trainer, settings.seed, cache=cache)
+    check_wandb(settings.logger)
+    with open_run_folder(settings.out) as folder:
+        cohort, references = _inputs(settings, source, runtime, stopwatch)
+        identity = defining_values(dataclasses.asdict(settings)), cohort_identity(cohort)
+        checkpoints = folder.checkpoints(fingerprint(identity)[:16])
+        with use_threads(settings.threads, stopwatch), tracked(settings, folder) as tracker:
+            log_epoch = _epoch_logger(folder, tracker)
+            runtime = replace(runtime, checkpoints=checkpoints, log_epoch=log_epoch)
+            run = analyse(cohort, settings, references, runtime, stopwatch)
+            run = write_into(folder, run)
+            if tracker is not None:
+                tracker.log_run(run, folder.staging)
+    return run
+
+
+def fit_in_memory(settings: TrainSettings, source: Any = None) -> Run:
+    """Run the same stages, and write nothing."""
+    settings, stopwatch = pinned(settings), Stopwatch()
+    runtime = Runtime(settings.trainer, settings.seed)
+    cohort, references = _inputs(settings, source, runtime, stopwatch)
+    with use_threads(settings.threads, stopwatch):
+        return analyse(cohort, settings, references, runtime, stopwatch)
+
+
+def _inputs(
+    settings: TrainSettings, source: Any, runtime: Runtime, stopwatch: Stopwatch
+) -> tuple[Cohort, References]:
+    references = open_references(settings.reference)
+    # Only the verdict and the description look at layers that are not embedded.
+    layers = None if settings.stop_after in (None, "verdict") else settings.layers
+    with stopwatch.stage("read"):
+        if source is None:
+            cohort = runtime.cached(load_cohort, settings.cohort, references, layers)
+        else:
+            cohort = load_cohort(source, references, layers)
+        check_settings_against(cohort, settings, references)
+    return cohort, references
+
+
+def _epoch_logger(folder: RunFolder, tracker: Tracker | None) -> EpochLogger:
+    path = Path(folder.staging, "curves.csv")
+
+    def log_epoch(network: str, epoch: int, losses: Mapping[str, float]) -> None:
+        header = [] if path.exists() else [["network", "epoch", *losses]]
+        with path.open("a", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([*header, [network, epoch, *losses.values()]])
+        if tracker is not None:
+            tracker.log_epoch(network, epoch, losses)
+
+    return log_epoch
