@@ -7,11 +7,32 @@ from typing import Literal, Self
 
 import pandas as pd
 
+from omicsnet.cohort.cells import key
 from omicsnet.cohort.scales import Scale, to_analysis_scale
 from omicsnet.errors import InputError
 
 Kind = Literal["mrna", "mirna", "lncrna", "methylation", "rppa", "protein", "cnv", "mutation"]
 EXPRESSION_KINDS = ("mrna", "mirna", "lncrna")
+Genome = Literal["hg19", "hg38"]
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that stops an analysis, though `check` can still show what was read."""
+
+    topic: str
+    cause: str
+    # The line of cohort.yaml that settles it, and the keys that it goes under.
+    setting: str = ""
+    section: tuple[str, ...] = ()
+
+    @property
+    def message(self) -> str:
+        if not self.setting:
+            return self.cause
+        keys = [*(f"{name}:" for name in self.section), self.setting]
+        lines = "\n".join("  " * (depth + 1) + line for depth, line in enumerate(keys))
+        return f"{self.cause} Settle it in a cohort.yaml beside the data:\n{lines}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +51,8 @@ class Layer:
     source: str = ""
     # Sentences on how the file was read.
     notes: tuple[str, ...] = ()
+    # True for a list of mutations, where a gene that is not listed is not mutated.
+    absent_is_zero: bool = False
 
     @cached_property
     def analysed(self) -> pd.DataFrame:
@@ -65,7 +88,7 @@ class Cohort:
     roles: Roles = Roles()
     # Copy-number segments: sample, chrom (such as chr1), start, end, value (log2 ratio).
     segments: pd.DataFrame | None = None
-    genome: Literal["hg19", "hg38"] = "hg19"
+    genome: Genome = "hg19"
     name: str = "cohort"
     simulated: bool = False
     notes: tuple[str, ...] = ()
@@ -112,12 +135,13 @@ class Cohort:
 
     def column(self, name: str, *, setting: str) -> pd.Series:
         """Return the clinical column that `setting` names, for every patient."""
-        if name not in self.clinical:
+        found = name if name in self.clinical else key(name)
+        if found not in self.clinical:
             known = ", ".join(self.clinical.columns) or "none: there is no clinical table"
             raise InputError(
                 f"{setting} names {name!r}, which is not a clinical column. Choose from: {known}."
             )
-        return self.clinical[name].reindex(self.patients)
+        return self.clinical[found].reindex(self.patients)
 
     def select(self, layers: Sequence[str] | None) -> Self:
         """Keep the named layers, in the cohort's order; None keeps all."""

@@ -1,27 +1,26 @@
-"""Read a cohort from wherever the user has it."""
+"""Read a cohort, and further tables about its patients."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from omicsnet.cohort.data import Cohort, Kind, Layer, Roles
+from omicsnet.cohort.cells import examples, find_column
+from omicsnet.cohort.columns import one_spelling
+from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.identifiers import loose, match_patients
+from omicsnet.cohort.layers import Expected
 from omicsnet.cohort.references import References
-from omicsnet.cohort.scales import Scale
-from omicsnet.cohort.tables import read_numbers, read_table
+from omicsnet.cohort.sheets import names_identifiers
+from omicsnet.cohort.survey import survey_cohort
+from omicsnet.cohort.tables import open_sheet, read_numbers, read_rows
 from omicsnet.errors import InputError
 
+__all__ = ["Expected", "read_cohort", "read_labels", "read_patient_numbers"]
 
-@dataclass(frozen=True)
-class Expected:
-    """What a model knows of a layer, which settles what one patient's values cannot."""
-
-    kind: Kind
-    scale: Scale
-    features: Sequence[str]
+_LABEL_TITLES = ("subtype", "label", "cluster", "class", "group")
 
 
 def read_cohort(
@@ -31,54 +30,57 @@ def read_cohort(
     layers: Sequence[str] | None = None,
     expected: Mapping[str, Expected] | None = None,
 ) -> Cohort:
+    """Read a folder, a file, a cohort.yaml, an AnnData, a MuData or a dict of DataFrames.
+
+    `layers` names the layers to read. `expected` describes a model's layers, for patients who
+    are to be assigned; their layers then need not have anyone in common.
+    """
     if isinstance(source, Cohort):
         return source.select(layers)
-    folder = Path(source)
-    found = {}
-    for kind in get_args(Kind):
-        for path in folder.glob(f"{kind}.tsv*"):
-            if layers is None or kind in layers:
-                values = pd.read_csv(path, sep="\t", index_col=0).T.astype(np.float32)
-                found[kind] = Layer(
-                    kind, kind, values.rename_axis(index="sample", columns=None), _scale(values)
-                )
-    if not found:
-        raise InputError(f"{folder} holds no layer.")
-    clinical = pd.DataFrame()
-    if (folder / "clinical.tsv").exists():
-        text = dict.fromkeys(("sample", "site", "tissue_source_site", "cohort", "batch"), str)
-        clinical = pd.read_csv(folder / "clinical.tsv", sep="\t", dtype=text).set_index("sample")
-        for name in [c for c in clinical if c.endswith("_event")]:
-            if name.replace("_event", "_time") not in clinical:
-                clinical[name.replace("_event", "_time")] = clinical["os_time"]
-    roles = Roles(
-        tuple(c for c in clinical if c.endswith(("site", "batch", "platform", "cohort"))),
-        tuple(c for c in clinical if "subtype" in c or c == "histology"),
-        tuple(c for c in clinical if c in ("age", "sex", "stage", "grade")),
-    )
-    return Cohort(found, clinical, roles, name=folder.name)
+    survey = survey_cohort(source, references or References(), layers, expected)
+    cohort = survey.cohort
+    for doubt in survey.doubts:
+        if not (expected and doubt.topic == "time_unit"):
+            raise InputError(doubt.message)
+        # New patients have short follow-up, and assigning them does not need it.
+        cohort = replace(cohort, notes=(*cohort.notes, doubt.message))
+    if not cohort.layers:
+        raise InputError(
+            f"{cohort.name} has no layer. Name each table after its layer, as in mrna.tsv, "
+            "or list the files in a cohort.yaml."
+        )
+    return cohort
 
 
-def _scale(frame: pd.DataFrame) -> Scale:
-    values = frame.to_numpy()
-    low, high = np.nanmin(values), np.nanmax(values)
-    whole = not np.nanmax(values % 1)
-    if low >= 0 and high <= 1:
-        return "binary" if whole else "beta"
-    if low >= 0 and high > 50:
-        return "counts" if whole else "linear"
-    return "calls" if whole else "log"
-
-
-def read_labels(path: str | Path, patients: pd.Index) -> pd.Series:
+def read_labels(source: str | Path | pd.Series | pd.DataFrame, patients: pd.Index) -> pd.Series:
     """Return the subtypes in a table of sample and subtype, for those of `patients` in it."""
-    table = read_table(path)
-    labels = table.set_index(table.columns[0]).iloc[:, 0].dropna()
-    return labels[labels.index.isin(patients)]
+    if isinstance(source, pd.Series):
+        source = source.rename("subtype").rename_axis("sample").to_frame()
+    sheet = open_sheet(source, name="the table of labels")
+    path, table = sheet.name, read_rows(sheet).dropna(axis=1, how="all")
+    if table.shape[1] < 2:
+        raise InputError(
+            f"{path} needs two columns, sample and subtype, and a row for each patient."
+        )
+    known, titles = {loose(patient) for patient in patients}, table.iloc[0].fillna("").tolist()
+    matches = table.map(lambda cell: loose(cell) in known, na_action="ignore").eq(True)
+    sample = int(matches.sum().argmax())
+    others = [column for column in range(table.shape[1]) if column != sample]
+    label = find_column([titles[column] for column in others], _LABEL_TITLES)
+    if label is None and len(others) > 1:
+        raise InputError(f"{path} has several columns ({examples(titles, 8)}). Call one `subtype`.")
+    if label is not None or names_identifiers(titles[sample]):
+        table = table.iloc[1:]
+    pairs = table.iloc[:, [sample, others[label or 0]]].dropna()
+    found = match_patients(path, pairs.iloc[:, 0].tolist(), patients)
+    labels = pairs.iloc[list(found.values()), 1].set_axis(pd.Index(list(found), name="sample"))
+    return one_spelling(labels.rename("subtype"), [])
 
 
 def read_patient_numbers(path: str | Path, patients: pd.Index) -> pd.DataFrame:
     """Return patients by variables from a numeric table in either orientation."""
-    table = read_numbers(path)
-    table = table.T if table.columns.isin(patients).any() else table
-    return table[table.index.isin(patients)]
+    table, known = read_numbers(path), {loose(patient) for patient in patients}
+    down, across = (sum(loose(name) in known for name in axis) for axis in table.axes)
+    table = table.T if across > down else table
+    found = match_patients(str(path), table.index.tolist(), patients)
+    return table.iloc[list(found.values())].set_axis(pd.Index(list(found), name="sample"))

@@ -5,6 +5,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from omicsnet.stats.arrays import Floats
+
 # `log` covers everything that is used as it is: log expression, log ratios and z-scores.
 # `calls` are whole-number copy-number states around 0.
 Scale = Literal["counts", "linear", "log", "beta", "mvalue", "calls", "binary"]
@@ -20,3 +22,25 @@ def to_analysis_scale(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     if scale in ("counts", "linear"):
         return np.log2(values.clip(lower=0) + 1).astype(np.float32)
     return values
+
+
+def betas_to_mvalues(values: pd.DataFrame) -> pd.DataFrame:
+    """Return the base-2 logit. Betas are held within 0.001 of 0 and 1, to keep it finite."""
+    betas = values.clip(0.001, 0.999)
+    return np.log2(betas / (1 - betas))
+
+
+def mvalues_to_betas(values: pd.DataFrame) -> pd.DataFrame:
+    return 1 / (1 + np.exp2(-values.clip(-60, 60)))
+
+
+COPIES_NOTE = "The values are numbers of copies; they became log2(copies / 2), no lower than -3."
+
+
+def are_copies(values: Floats) -> bool:
+    """Say whether copy numbers centre on two or more copies, rather than on a ratio of 0."""
+    return bool(values.min() >= 0 and np.median(values) >= 1.5)
+
+
+def copies_to_ratio(copies: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+    return np.log2(copies.clip(lower=0.25) / 2)

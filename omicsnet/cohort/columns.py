@@ -1,0 +1,73 @@
+"""A clinical table as text with one row per patient, and its columns as numbers or categories."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from omicsnet.cohort.cells import (
+    MISSING_NUMBER,
+    NotANumberError,
+    decimal_mark,
+    examples,
+    is_number,
+    key,
+    to_numbers,
+)
+from omicsnet.cohort.data import Doubt
+from omicsnet.cohort.spec import ClinicalSpec
+from omicsnet.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class ClinicalColumns:
+    source: str
+    # Indexed by patient; the column names are keys.
+    text: pd.DataFrame
+    # Where each patient's row is, in words.
+    places: pd.Series
+    spec: ClinicalSpec
+
+    def place(self, patient: str) -> str:
+        return f"{self.source}{self.places[patient]} (patient {patient!r})"
+
+    def numbers(self, column: str, doubts: list[Doubt]) -> pd.Series:
+        """Return a column as floats, and add to `doubts` if they can be read in two ways."""
+        cells = self.text[column].fillna("").tolist()
+        decimal, unclear = (self.spec.decimal, None) if self.spec.decimal else decimal_mark(cells)
+        if unclear:
+            cause = (
+                f"{self.source}: the mark in {column} {unclear} may set off decimals or thousands."
+            )
+            doubts.append(Doubt("decimal", cause, 'decimal: "."  (or ",")', ("clinical",)))
+        try:
+            return pd.Series(to_numbers(cells, decimal), self.text.index)
+        except NotANumberError as error:
+            place = self.place(self.text.index[error.position])
+            raise InputError(f"{place}, column {column!r}: {error}") from None
+
+    def numeric_share(self, column: str) -> float:
+        """Return the share of filled cells that are numbers. A code such as 05 makes it 0."""
+        counts = self.text[column].value_counts()
+        counts = counts[~counts.index.isin(MISSING_NUMBER)]
+        if counts.empty or any(
+            re.fullmatch(r"0\d+|\d{16,}|\d[eE]\d", cell) for cell in counts.index
+        ):
+            return 0.0
+        return float(counts[[is_number(cell) for cell in counts.index]].sum() / counts.sum())
+
+
+def one_spelling(cells: pd.Series, notes: list[str]) -> pd.Series:
+    """Give values that differ only in letter case or a final full stop their commonest spelling."""
+    counts = cells.value_counts(sort=False).sort_index().sort_values(ascending=False, kind="stable")
+    commonest: dict[tuple[str, str], str] = {}
+    changes = {}
+    for cell in counts.index:
+        # Signs carry meaning: ER+ is not ER-.
+        plain = key(cell), re.sub(r"[\w\s]", "", cell.rstrip("."))
+        if (chosen := commonest.setdefault(plain, cell)) != cell:
+            changes[cell] = chosen
+    if changes:
+        listed = examples(f"{old!r} as {new!r}" for old, new in changes.items())
+        notes.append(f"In {cells.name or 'the labels'}, read {listed}.")
+    return cells.replace(changes) if changes else cells

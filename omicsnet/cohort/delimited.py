@@ -1,0 +1,169 @@
+"""Delimited text."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+
+from omicsnet.cohort.files import open_text
+from omicsnet.cohort.limits import MAX_LINE_CHARACTERS, check_memory, check_table_size
+from omicsnet.cohort.plain import read_plain_block
+from omicsnet.cohort.sheets import Block, Layout, Row, Sheet, is_comment, make_row
+from omicsnet.errors import InputError
+
+BLOCK_CHARACTERS = 1 << 21
+_FIRST_FIELDS = re.compile(r'(?:(?:"[^"]*"|[^\t,;"]|")*+[\t,;]){0,24}(?:"[^"]*"|[^\t,;])*+')
+
+
+class TextSheet(Sheet):
+    """A text file, or `contents` in its place."""
+
+    def __init__(self, path: Path, contents: str | None = None, separator: str | None = None):
+        self.name, self._path, self._contents = str(path), path, contents
+        if separator:
+            self.separator = separator
+
+    @contextmanager
+    def _open(self, after: int = 0) -> Iterator[tuple[TextIO, BinaryIO | None]]:
+        if self._contents is not None:
+            text = io.StringIO(self._contents)
+            deque(islice(text, after), maxlen=0)
+            yield text, None
+        else:
+            with open_text(self._path) as (stream, file):
+                deque(islice(stream, after), maxlen=0)
+                yield stream, file
+
+    def _lines(self, stream: TextIO) -> Iterator[str]:
+        while line := stream.readline(MAX_LINE_CHARACTERS):
+            if len(line) == MAX_LINE_CHARACTERS:
+                check_table_size(self.name, 1, len(line))
+            yield line
+
+    @cached_property
+    def separator(self) -> str:
+        import clevercsv
+
+        with self._open() as (stream, _):
+            lines = (line.rstrip("\n") for line in islice(self._lines(stream), 2000))
+            data = (line for line in lines if line.strip(" \t,;") and line[0] not in "#!`")
+            # The first few fields tell as much as thousands, far sooner.
+            starts = [_FIRST_FIELDS.findall(line[:4000])[0] for line in islice(data, 10)]
+        offered = [mark for mark in "\t,;" if any(mark in start for start in starts)]
+        if not offered:
+            offered, starts = [" "], [" ".join(start.split(" ")[:24]) for start in starts]
+        dialect = clevercsv.Sniffer().sniff("\n".join(starts).replace("\0", ""), offered)
+        return str(dialect.delimiter or offered[0]) if dialect else offered[0]
+
+    def _split(self, lines: Iterable[str], after: int) -> Iterator[tuple[int, list[str]]]:
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        for cells in reader:
+            yield after + reader.line_num, cells
+
+    def rows(self, after: int = 0) -> Iterator[Row]:
+        with self._open(after) as (stream, _):
+            for line, cells in self._split(self._lines(stream), after):
+                if row := make_row(line, cells):
+                    yield row
+
+    def text(self, after: int, width: int, columns: Sequence[int] | None = None) -> pd.DataFrame:
+        wanted = list(columns or range(width))
+        if (regular := self._regular_text(after, width, wanted)) is not None:
+            return regular
+        lines, records = [], []
+        with self._open(after) as (stream, _):
+            for line, cells in self._split(self._lines(stream), after):
+                if len(cells) != width:
+                    if any(cell.strip() for cell in cells[width:]):
+                        raise self._ragged(line, len(cells), width)
+                    cells += [""] * (width - len(cells))
+                lines.append(line)
+                records.append([cells[column] for column in wanted])
+        return pd.DataFrame(records, index=lines, columns=wanted, dtype=object)
+
+    def _regular_text(self, after: int, width: int, wanted: list[int]) -> pd.DataFrame | None:
+        """Read with Arrow where each line is one full row, or return None."""
+        names = [str(column) for column in range(width)]
+        options = (
+            arrow_csv.ReadOptions(column_names=names, block_size=1 << 27),
+            arrow_csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                include_columns=[names[column] for column in wanted],
+            ),
+        )
+        tables = []
+        with self._open(after) as (stream, _):
+            for text in self._blocks(stream):
+                if f'{self.separator} "' in text or self.separator == " ":
+                    return None
+                try:
+                    tables.append(arrow_csv.read_csv(pa.BufferReader(text.encode()), *options))
+                except pa.ArrowInvalid:
+                    return None
+                if len(tables[-1]) != text.count("\n") + (not text.endswith("\n")):
+                    return None
+        if not tables:
+            return None
+        frame = pa.concat_tables(tables).to_pandas().set_axis(wanted, axis=1)
+        return frame.set_axis(frame.index + after + 1)
+
+    def _blocks(self, stream: TextIO) -> Iterator[str]:
+        while text := stream.read(BLOCK_CHARACTERS):
+            yield text + next(self._lines(stream), "")
+
+    def _ragged(self, line: int, cells: int, width: int) -> InputError:
+        return InputError(
+            f"{self.name}, line {line}: {cells} cells, but the header has {width}. Look for a "
+            "stray or missing separator or quote, or for a file that was cut short."
+        )
+
+    def numbers(self, layout: Layout) -> Block:
+        blocks: list[Block] = []
+        waiting: deque[Future[Block]] = deque()
+        workers = min(pa.cpu_count(), 4)
+        with self._open(layout.after) as (stream, file), ThreadPoolExecutor(workers) as pool:
+            size, after = self._path.stat().st_size, layout.after
+            for text in self._blocks(stream):
+                lines = text.removesuffix("\n").split("\n")
+                waiting.append(pool.submit(self._block, lines, after, layout))
+                after += len(lines)
+                if len(waiting) > workers:
+                    blocks.append(waiting.popleft().result())
+                # What has been read so far predicts the whole, so a refusal comes early.
+                rows = after - layout.after
+                projected = rows * (size / file.tell() if file else 1)
+                check_table_size(self.name, max(rows - 100, int(projected / 2)), len(layout.values))
+                check_memory(self.name, projected * len(layout.values))
+            blocks += [block.result() for block in waiting]
+        labels = [
+            [name for names, _ in blocks for name in names[position]]
+            for position in range(len(layout.labels))
+        ]
+        empty = np.empty((0, len(layout.values)), np.float32)
+        return labels, np.concatenate([empty, *(values for _, values in blocks)])
+
+    def _block(self, lines: list[str], after: int, layout: Layout) -> Block:
+        if plain := read_plain_block(lines, self.separator, layout):
+            return plain
+        rows, width = [], len(layout.names)
+        for line, cells in self._split((line + "\n" for line in lines), after):
+            row = make_row(line, cells)
+            if row is None or (len(row.cells) == 1 and is_comment(row)):
+                continue
+            if len(row.cells) > width or len(cells) <= layout.values[-1]:
+                raise self._ragged(line, len(cells), width)
+            rows.append(row)
+        return self.convert(rows, layout)

@@ -1,0 +1,200 @@
+"""Work out what a cohort is made of, from a folder, a file, a cohort.yaml or objects in memory."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from omicsnet.cohort.cells import examples, key
+from omicsnet.cohort.data import Doubt
+from omicsnet.cohort.files import require_file
+from omicsnet.cohort.formats import cbioportal, gdc, maf, scverse, seg, single
+from omicsnet.cohort.formats.detect import has_known_format
+from omicsnet.cohort.identifiers import UUID
+from omicsnet.cohort.inputs import Inputs
+from omicsnet.cohort.naming import KINDS, has_table_extension, kind_of_name, names_clinical, stem
+from omicsnet.cohort.patients import looks_clinical
+from omicsnet.cohort.spec import ClinicalSpec, CohortSpec, LayerSpec, load_spec
+from omicsnet.cohort.tables import open_sheet
+from omicsnet.errors import InputError
+
+_SPEC_NAMES = ("cohort.yaml", "cohort.yml")
+_DOWNLOAD_FOLDER = re.compile(
+    rf"{UUID.pattern}|gdc_download.*|gdac\..*|clinical\..*", re.IGNORECASE
+)
+_NOT_DATA = re.compile(
+    r"^[.~]|^(readme|licen[sc]e|sources|manifest|gdc_manifest|annotations\.|makefile)"
+    r"|^(exposure|family_history|follow_up|pathology_detail)\.tsv|clinical_(drug|radiation|follow|nte|omf)"
+    r"|\.(md|json|html?|pdf|png|log|py|r|sh|ya?ml|ipynb|zip|tar|tar\.gz|tgz|parcel|rds|rda|rdata)$",
+    re.IGNORECASE,
+)
+
+
+def discover(source: Any) -> Inputs:
+    if isinstance(source, Mapping):
+        return _in_memory(source)
+    if hasattr(source, "obs"):
+        return _from_scverse(source, "data")
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"A {type(source).__name__} is not a cohort. Give a path, an AnnData, a MuData, or a "
+            "dict of DataFrames such as {'mrna': table, 'clinical': table}."
+        )
+    path = Path(source).expanduser()
+    if path.is_dir():
+        written = [p for p in sorted(path.iterdir()) if p.name.lower() in _SPEC_NAMES]
+        return _from_spec(written[0]) if written else _from_folder(path)
+    require_file(path)
+    if path.suffix.lower() in (".yaml", ".yml"):
+        return _from_spec(path)
+    if path.suffix.lower() in scverse.SUFFIXES:
+        inputs = _from_scverse(scverse.load(path), stem(path))
+        return replace(inputs, root=path.parent, name=path.stem, container=path)
+    return replace(_from_files(path.parent, [path]), name=path.name)
+
+
+def _in_memory(tables: Mapping[str, Any]) -> Inputs:
+    for name, table in tables.items():
+        if not isinstance(name, str) or not (
+            isinstance(table, pd.DataFrame) or hasattr(table, "obs")
+        ):
+            raise InputError(
+                f"{name!r} must be a name with a DataFrame or an AnnData as its value."
+            )
+    clinical = [name for name in tables if key(name) == "clinical"]
+    layers = {key(name): LayerSpec([name]) for name in tables if name not in clinical}
+    spec = CohortSpec(layers=layers, clinical=ClinicalSpec(clinical))
+    return Inputs(spec, Path(), "cohort", memory=tables)
+
+
+def _from_scverse(data: Any, name: str) -> Inputs:
+    tables = scverse.modalities(data, name)
+    unnamed = frozenset(key(name) for name in tables if key(name) not in KINDS)
+    if (traits := scverse.shared_traits(data)) is not None:
+        tables["clinical"] = traits
+    return replace(_in_memory(tables), unnamed=unnamed)
+
+
+def _from_spec(path: Path) -> Inputs:
+    """What a cohort.yaml leaves without a file is looked for in its folder."""
+    spec = load_spec(path)
+    name = spec.name or path.resolve().parent.name
+    complete = any(layer.file for layer in spec.layers.values()) or spec.segments
+    lacking = [n for n, layer in spec.layers.items() if not layer.file]
+    if complete and not lacking and (spec.clinical is None or spec.clinical.file):
+        return Inputs(spec, path.parent, name, declared=True)
+    found = _from_folder(path.parent)
+    layers = {} if complete else dict(found.spec.layers)
+    for title, layer in spec.layers.items():
+        if not layer.file and title not in found.spec.layers:
+            raise InputError(f"{path}: the layer {title!r} has no file. Add `file: PATH` under it.")
+        layers[title] = layer if layer.file else _overlay(found.spec.layers[title], layer)
+    clinical = _overlay(found.spec.clinical or ClinicalSpec(), spec.clinical or ClinicalSpec())
+    spec = replace(
+        spec,
+        layers=layers,
+        clinical=clinical,
+        samples=spec.samples or found.spec.samples,
+        segments=spec.segments if complete else found.spec.segments,
+        genome=spec.genome or found.spec.genome,
+    )
+    if complete:
+        return Inputs(spec, path.parent, name, declared=True)
+    return replace(found, spec=spec, name=name, declared=True)
+
+
+def _overlay(found: Any, stated: Any) -> Any:
+    given = {
+        name: getattr(stated, name) for name, value in asdict(stated).items() if value is not None
+    }
+    return replace(found, **{**given, "file": stated.file or found.file})
+
+
+def _from_folder(folder: Path) -> Inputs:
+    if cbioportal.recognises(folder):
+        spec, notes = cbioportal.describe_study(folder)
+        return Inputs(spec, folder, folder.resolve().name, notes=tuple(notes))
+    files = _data_files(folder)
+    if not any(stem(path) in KINDS for path in files):
+        return _from_files(folder, _with_downloads(folder, files))
+    # Beside tables that are named after their layers, only what adds a new kind is read.
+    exact = [path for path in files if stem(path) in (*KINDS, "clinical")]
+    taken = [stem(path) for path in exact]
+    for name in (name for name in taken if taken.count(name) > 1):
+        twins = examples(path.name for path in exact if stem(path) == name)
+        raise InputError(f"{folder} has more than one {name} table: {twins}. Keep one.")
+    others = [path for path in files if path not in exact and _adds(path, taken)]
+    order = (*KINDS, "clinical")
+    exact.sort(key=lambda path: order.index(stem(path)))
+    inputs = _from_files(folder, exact + others)
+    ignored = [path.name for path in files if path not in exact + others]
+    notes = (
+        [f"Not read, as no layer goes by their names: {examples(ignored, 10)}."] if ignored else []
+    )
+    return replace(inputs, notes=(*inputs.notes, *notes))
+
+
+def _adds(path: Path, taken: list[str]) -> bool:
+    if re.search(r"\.seg(\.|$)|^segments\.", path.name, re.IGNORECASE):
+        return True
+    role = "clinical" if names_clinical(path.name) else kind_of_name(path.name)
+    return role is not None and role not in taken and has_table_extension(path)
+
+
+def _data_files(folder: Path) -> list[Path]:
+    return [p for p in sorted(folder.iterdir()) if not p.is_dir() and not _NOT_DATA.search(p.name)]
+
+
+def _with_downloads(folder: Path, files: list[Path]) -> list[Path]:
+    """Add the files in the sub-folders that the GDC and Firehose unpack into."""
+    for inner in sorted(folder.iterdir()):
+        if inner.is_dir() and not inner.is_symlink() and _DOWNLOAD_FOLDER.fullmatch(inner.name):
+            files = files + _with_downloads(inner, _data_files(inner))
+    return files
+
+
+def _from_files(root: Path, files: list[Path]) -> Inputs:
+    groups: dict[str, list[str]] = {}
+    names: dict[str, str] = {}
+    for path in files:
+        role = _role(path)
+        groups.setdefault(role, []).append(path.relative_to(root).as_posix())
+        names.setdefault(role, stem(path) or "layer")
+    sheets, segments = groups.pop("sample sheet", []), groups.pop("segments", [])
+    # A table of survival alone is the curated one, so it goes first.
+    clinical = sorted(groups.pop("clinical", []), key=lambda name: "survival" not in name.lower())
+    layers: dict[str, LayerSpec] = {}
+    for role, members in groups.items():
+        name = names[role] if names[role] not in layers else f"{names[role]}_{len(layers) + 1}"
+        layers[name] = LayerSpec(members)
+    doubts = []
+    if len(sheets) > 1:
+        cause = f"{root} has several sample sheets: {examples(sheets)}."
+        doubts.append(Doubt("samples", cause, "samples: FILE"))
+    spec = CohortSpec(None, layers, ClinicalSpec(clinical), next(iter(sheets), None), segments)
+    unnamed = frozenset(layers).difference(KINDS)
+    return Inputs(spec, root, root.resolve().name, unnamed=unnamed, doubts=tuple(doubts))
+
+
+def _role(path: Path) -> str:
+    """Say what a file is. Files with the same answer are read as one."""
+    if stem(path) == "clinical":
+        return "clinical"
+    if path.suffix.lower() in scverse.SUFFIXES or stem(path) in KINDS:
+        return str(path)
+    sheet = open_sheet(path)
+    if gdc.is_sample_sheet(sheet):
+        return "sample sheet"
+    if seg.recognises(sheet):
+        return "segments"
+    if maf.recognises(sheet):
+        return "mutations"
+    if single.recognises(sheet):
+        return single.signature(sheet)
+    if names_clinical(path.name) or (not has_known_format(sheet) and looks_clinical(sheet)):
+        return "clinical"
+    return str(path)

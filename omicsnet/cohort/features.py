@@ -1,0 +1,124 @@
+"""The names of features, and the genes behind them."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from omicsnet.cohort.annotations import gene_lists
+from omicsnet.cohort.cells import examples, find_column
+from omicsnet.cohort.data import Kind
+from omicsnet.cohort.naming import kind_of_features
+from omicsnet.cohort.references import References
+from omicsnet.cohort.scales import Scale
+from omicsnet.cohort.sheets import names_identifiers
+from omicsnet.cohort.tables import open_sheet, read_rows
+from omicsnet.errors import InputError
+
+_VERSION = re.compile(r"^(ENS[A-Z]*[GTP]\d{11})\.\d+")
+_GENE_TITLES = ("gene", "gene_symbol", "symbol", "hugo_symbol", "gene_name", "ucsc_refgene_name")
+_MERGERS: dict[Scale, str] = {"counts": "sum", "binary": "max", "calls": "first"}
+
+
+def plain_names(names: Sequence[str], kind: Kind) -> tuple[list[str], pd.Series | None]:
+    """Drop Ensembl versions and split `A|B`. Return the names, and any genes that they gave."""
+    joined = "".join(names)
+    if "ENS" in joined:
+        names = [_VERSION.sub(r"\1", name) for name in names]
+    if "|" not in joined:
+        return list(names), None
+    split = pd.DataFrame([_split(name, kind) for name in names], columns=["name", "gene"])
+    # Two genes under one symbol, or two symbols for one antibody, keep their whole names.
+    clash = pd.Series(names).groupby(split["name"]).transform("nunique") > 1
+    plain = split["name"].mask(clash, pd.Series(names)).tolist()
+    return plain, gene_lists(split["gene"].set_axis(plain))
+
+
+def _split(name: str, kind: Kind) -> tuple[str, str]:
+    first, bar, second = name.partition("|")
+    if second.isdigit():
+        return (second, "") if first in ("?", "") else (first, first)
+    if bar and first.startswith("ENS"):
+        return first, second
+    if bar and kind == "rppa":
+        return second, first
+    return name, first
+
+
+def merge_repeats(values: pd.DataFrame, scale: Scale) -> tuple[pd.DataFrame, list[str]]:
+    """Merge rows of the same name, each patient alone."""
+    if values.index.is_unique:
+        return values, []
+    repeated = values.index.duplicated(keep=False)
+    how = _MERGERS.get(scale, "mean")
+    groups = values[repeated].groupby(level=0, sort=False)
+    merged = groups.sum(min_count=1) if how == "sum" else groups.agg(how)
+    values = values[~values.index.duplicated()].copy()
+    values.loc[merged.index] = merged.astype("float32")
+    return values, [
+        f"Merged repeated features by their {how}: {examples(merged.index)} ({len(merged)} in all)."
+    ]
+
+
+def read_feature_map(path: Path, features: pd.Index, kind: Kind) -> pd.Series:
+    """Read a table of features and their genes, with or without a header."""
+    table = read_rows(open_sheet(path))
+    if table.shape[1] < 2 or table.empty:
+        raise InputError(f"{path} needs two columns: a feature, and its gene or genes.")
+    titles = table.iloc[0].fillna("").tolist()
+    gene = find_column(titles, _GENE_TITLES)
+    names = [plain_names(table[column].fillna("").tolist(), kind)[0] for column in table]
+    candidates = [column for column in table if column != gene]
+    feature = max(candidates, key=lambda column: features.isin(names[column]).sum())
+    if gene is None:
+        gene = next(column for column in table if column != feature)
+    genes = table[gene].set_axis(names[feature]).iloc[int(names_identifiers(titles[gene])) :]
+    if not genes.index.isin(features).any():
+        raise InputError(
+            f"{path} maps none of the layer's features. It has {examples(genes.index)}; "
+            f"the layer has {examples(features)}."
+        )
+    return gene_lists(genes[genes.index.isin(features)])
+
+
+def reference_genes(features: pd.Index, references: References) -> pd.Series | None:
+    """Return the symbols of Ensembl or Entrez identifiers, where the gene table knows most."""
+    sample = features[:: max(1, len(features) // 100)]
+    ensembl, entrez = sample.str.match(r"ENSG\d").mean(), sample.str.isdigit().mean()
+    if max(ensembl, entrez) < 0.5 or references.genes is None:
+        return None
+    system = "ensembl" if ensembl > entrez else "entrez"
+    table = references.genes.dropna(subset=[system, "symbol"]).drop_duplicates(system)
+    genes = table.set_index(system)["symbol"]
+    genes = genes[genes.index.isin(features)]
+    # An array's probe numbers match some Entrez identifiers by chance.
+    return genes if len(genes) > (0 if system == "ensembl" else 0.8) * len(features) else None
+
+
+def translate(
+    features: pd.Index, genes: pd.Series | None, wanted: Collection[str], references: References
+) -> dict[str, str]:
+    """Rename features into the system of `wanted`, if that finds many more of them."""
+    target = pd.Index(list(wanted), dtype=object).unique()
+    direct = int(target.isin(features).sum())
+    if direct >= len(target) / 2 or kind_of_features(features.tolist()) == "methylation":
+        return {}
+    symbols = pd.Series(features, features) if genes is None else genes[~genes.index.duplicated()]
+    if (theirs := reference_genes(target, references)) is not None:
+        symbols = symbols.map({symbol: name for name, symbol in theirs.items()})
+    renamed = symbols[symbols.isin(target)]
+    return dict(renamed) if renamed.nunique() > 2 * direct else {}
+
+
+def to_symbols(
+    values: pd.DataFrame, genes: pd.Series | None, scale: Scale, source: str
+) -> pd.DataFrame:
+    """Return rows by gene. Features without a gene are dropped."""
+    if genes is None or not genes.index.isin(values.index).any():
+        raise InputError(
+            f"cohort.yaml asks for symbols in {source}, but nothing gives its features' genes. "
+            "Add `feature_map: FILE`, or give a gene table with reference=DIR."
+        )
+    genes = genes[genes.index.isin(values.index)]
+    return merge_repeats(values.loc[genes.index].set_axis(genes.tolist()), scale)[0]

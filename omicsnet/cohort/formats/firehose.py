@@ -1,0 +1,32 @@
+"""Broad Firehose matrices: a row of samples, then a row that says what each column holds."""
+
+from dataclasses import replace
+
+from omicsnet.cohort.cells import is_number, key
+from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.formats.measures import choose_measure
+from omicsnet.cohort.formats.table import read_layout
+from omicsnet.cohort.sheets import Layout, Sheet
+
+
+def recognises(sheet: Sheet) -> bool:
+    first, *others = sheet.head
+    return (
+        key(first.cells[0]) in ("hybridization_ref", "sample_ref")
+        and bool(others)
+        and len(others[0].cells) == len(first.cells) > 1
+        and not any(cell in ("", "NA") or is_number(cell) for cell in others[0].cells[1:50])
+    )
+
+
+def read(sheet: Sheet, column: str | None) -> Matrix:
+    (_, samples), (line, titles) = sheet.head[:2]
+    title, measure = choose_measure(sheet.name, titles[1:], column)
+    values = [position for position in range(1, len(titles)) if titles[position] == title]
+    symbols = [titles.index("Gene_Symbol")] if "Gene_Symbol" in titles[1:] else []
+    names = ["Gene_Symbol" if i in symbols else name for i, name in enumerate(samples)]
+    matrix = read_layout(sheet, Layout(line, names, [0, *symbols], values), "Firehose")
+    note = f"Took each sample's {title!r} column."
+    return replace(
+        matrix, kind=measure.kind, scale=measure.scale, traits=None, notes=(*matrix.notes, note)
+    )

@@ -1,0 +1,85 @@
+"""The GDC's sample sheet and clinical table."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from omicsnet.cohort.cells import find_column, key
+from omicsnet.cohort.sheets import Sheet
+from omicsnet.cohort.tables import read_columns
+
+_ENTITY = re.compile(r"^(cases|project|demographic|diagnoses)\.")
+_SHEET = {
+    "folder": ("file_id",),
+    "file": ("file_name",),
+    "patient": ("case_id",),
+    "sample": ("sample_id",),
+    "type": ("sample_type", "tissue_type"),
+    "descriptor": ("tumor_descriptor",),
+}
+
+
+def is_sample_sheet(sheet: Sheet) -> bool:
+    return {"file_id", "file_name", "sample_id"} <= set(map(key, sheet.header.cells[:30]))
+
+
+def read_sample_sheet(sheet: Sheet) -> pd.DataFrame:
+    """Return folder, file, patient, sample and type. Of a tumour and its normal, the tumour."""
+    table = read_columns(sheet, **_SHEET).dropna(subset=["sample"]).fillna("")
+    records = []
+    for row in table.itertuples():
+        samples, types = row.sample.split(", "), row.type.split(", ")
+        tumours = [
+            i for i, kind in enumerate(types[: len(samples)]) if "normal" not in kind.lower()
+        ]
+        chosen = tumours[0] if tumours else 0
+        patient = row.patient.split(", ")[0] or samples[chosen]
+        kind = f"{row.descriptor.split(', ')[: chosen + 1][-1]} {types[chosen]}".strip()
+        records.append((row.folder, row.file, patient, samples[chosen], kind))
+    return pd.DataFrame(records, columns=["folder", "file", "patient", "sample", "type"])
+
+
+def samples_of_files(listing: pd.DataFrame, paths: Sequence[Path]) -> dict[Path, str]:
+    """Match files by their folder, which is the file's identifier, or else by a unique name."""
+    folders = dict(zip(listing["folder"], listing["sample"], strict=True))
+    plain = listing.assign(file=listing["file"].str.removesuffix(".gz"))
+    plain = plain.drop_duplicates("file", keep=False)
+    names = dict(zip(plain["file"], plain["sample"], strict=True))
+    found = {p: folders.get(p.parent.name) or names.get(p.name.removesuffix(".gz")) for p in paths}
+    return {path: sample for path, sample in found.items() if sample}
+
+
+def is_clinical(names: Sequence[str]) -> bool:
+    plain = {_ENTITY.sub("", name) for name in names}
+    return "case_id" in plain and bool(plain & {"submitter_id", "case_submitter_id"})
+
+
+def one_row_per_case(table: pd.DataFrame) -> pd.DataFrame:
+    """Fold the rows of a case's diagnoses and treatments into one, led by the primary disease."""
+    table = table.loc[:, [not name.startswith("treatments.") for name in table]]
+    table = table.set_axis([_ENTITY.sub("", name) for name in table], axis=1)
+    table = table.loc[:, ~table.columns.duplicated()]
+    case = table.columns[find_column(table.columns, ("case_submitter_id", "submitter_id"))]
+    table = table.rename(columns={case: "sample"}).dropna(subset="sample")
+    described = table
+    if "diagnosis_is_primary_disease" in table:
+        # Another diagnosis, such as a prior cancer, must not lend its stage.
+        primary = table["diagnosis_is_primary_disease"].fillna("").str.lower() == "true"
+        described = table[primary | ~primary.groupby(table["sample"]).transform("any")]
+    cases = described.groupby("sample", sort=False).first().reset_index()
+    for name in ("days_to_last_follow_up", "days_to_death"):
+        if name in table:
+            latest = pd.to_numeric(table[name], errors="coerce").groupby(table["sample"]).max()
+            cases[name] = cases["sample"].map(latest.dropna().astype(str))
+    lines = described.index[~described["sample"].duplicated()]
+    return cases.set_axis(lines).astype(object)
+
+
+def describe_sample_sheet(listing: pd.DataFrame) -> str:
+    types = ", ".join(f"{n} {kind}" for kind, n in listing["type"].value_counts().items())
+    return (
+        f"The sample sheet lists {len(listing)} files of {listing['sample'].nunique()} samples "
+        f"from {listing['patient'].nunique()} patients: {types}."
+    )

@@ -1,0 +1,48 @@
+"""GEO series matrices."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.formats.table import read_layout
+from omicsnet.cohort.sheets import Layout, Row, Sheet
+from omicsnet.errors import InputError
+
+_SINGLE_TRAITS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source"}
+
+
+def recognises(sheet: Sheet) -> bool:
+    return sheet.head[0].cells[0].lower().startswith(("!series_", "!sample_"))
+
+
+def read(sheet: Sheet) -> Matrix:
+    table = [row for row in sheet.head if not row.cells[0].startswith("!")]
+    if len(table) < 2 or len(table[0].cells) < 2:
+        raise InputError(
+            f"{sheet.name} describes samples but holds no measurements. For sequencing, GEO "
+            "keeps those in the series' supplementary files: use one of them."
+        )
+    line, names = table[0]
+    matrix = read_layout(sheet, Layout(line, names, [0], range(1, len(names))), "GEO series matrix")
+    described = [row for row in sheet.head if row.line < line]
+    expression = any(
+        row.cells[0] == "!Series_type" and row.cell(1).startswith("Expression profiling")
+        for row in described
+    )
+    return replace(
+        matrix, traits=_traits(described, names[1:]), kind="mrna" if expression else None
+    )
+
+
+def _traits(rows: list[Row], samples: list[str]) -> pd.DataFrame:
+    """Each cell names its own trait, since GEO shifts cells up where a sample lacks one."""
+    records: list[dict[str, str]] = [{} for _ in samples]
+    for _, (tag, *cells) in rows:
+        for record, cell in zip(records, cells, strict=False):
+            trait, colon, value = cell.partition(":")
+            if tag in _SINGLE_TRAITS:
+                record[_SINGLE_TRAITS[tag]] = cell
+            elif tag.startswith("!Sample_characteristics") and colon:
+                record.setdefault(trait.strip(), value.strip())
+    return pd.DataFrame(records, index=samples).fillna("")

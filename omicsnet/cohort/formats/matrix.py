@@ -1,0 +1,35 @@
+"""What every reader of measurements returns."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from omicsnet.cohort.data import Doubt, Genome, Kind
+from omicsnet.cohort.scales import Scale
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Numbers with their labels as the file has them, and whatever else the format states."""
+
+    # Labels may repeat.
+    values: pd.DataFrame
+    source: str
+    format: str
+    # None where the format does not say.
+    features_in_rows: bool | None = True
+    # The title of the identifier column.
+    corner: str = ""
+    kind: Kind | None = None
+    scale: Scale | None = None
+    # Gene symbols, and gene types, indexed by feature.
+    genes: pd.Series | None = None
+    biotypes: pd.Series | None = None
+    # Text indexed by sample, where the file also describes its samples.
+    traits: pd.DataFrame | None = None
+    # Copy-number segments, from which the values have yet to be made.
+    segments: pd.DataFrame | None = None
+    genome: Genome | None = None
+    absent_is_zero: bool = False
+    notes: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()

@@ -1,0 +1,70 @@
+"""Copy-number segments."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.cells import find_column
+from omicsnet.cohort.data import Genome
+from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.scales import COPIES_NOTE, are_copies, copies_to_ratio
+from omicsnet.cohort.sheets import Sheet
+from omicsnet.cohort.tables import column_numbers, read_columns
+from omicsnet.errors import InputError
+
+_COLUMNS = {
+    "sample": ("sample", "id", "sample_id", "sampleid", "barcode", "gdc_aliquot", "gdc_aliquot_id"),
+    "chrom": ("chromosome", "chrom", "chr"),
+    "start": ("start", "loc_start", "start_bp", "start_position", "start_pos", "startpos"),
+    "end": ("end", "loc_end", "end_bp", "stop", "end_position", "end_pos", "endpos"),
+    "value": ("segment_mean", "seg_mean", "seg_cn", "value", "log2", "log2_ratio", "copy_number"),
+}
+
+
+def recognises(sheet: Sheet) -> bool:
+    names = sheet.header.cells
+    return len(names) < 15 and all(find_column(names, k) is not None for k in _COLUMNS.values())
+
+
+def read(sheet: Sheet) -> Matrix:
+    table = read_columns(sheet, **_COLUMNS)
+    for name in ("start", "end", "value"):
+        table[name] = column_numbers(sheet.name, table[name])
+    table = table.dropna()
+    if table.empty:
+        raise InputError(f"{sheet.name} has a header but no complete segments. Export it again.")
+    if len(backward := table.index[(table["end"] < table["start"]) | (table["end"] > 1e10)]):
+        raise InputError(
+            f"{sheet.name}, line {backward[0]}: the segment ends before it starts, or beyond "
+            "any chromosome. Correct it."
+        )
+    chromosomes = {name: chromosome(name) for name in table["chrom"].unique()}
+    table = table.assign(chrom=table["chrom"].map(chromosomes))
+    notes: tuple[str, ...] = ()
+    if are_copies(table["value"].to_numpy()):
+        table["value"], notes = copies_to_ratio(table["value"]), (COPIES_NOTE,)
+    # Only the current GDC, which is on hg38, heads its first column so.
+    current_gdc = sheet.header.cells[0].startswith("GDC_Aliquot")
+    return Matrix(
+        pd.DataFrame(columns=table["sample"].unique(), dtype=np.float32),
+        sheet.name,
+        "segments",
+        kind="cnv",
+        scale="log",
+        segments=table.astype({"start": np.int64, "end": np.int64}).reset_index(drop=True),
+        genome="hg38" if current_gdc else named_genome(Path(sheet.name).name),
+        notes=notes,
+    )
+
+
+def chromosome(name: str) -> str:
+    bare = re.sub(r"^chr|\.0$", "", name, flags=re.IGNORECASE).upper()
+    return "chr" + {"23": "X", "24": "Y"}.get(bare, bare)
+
+
+def named_genome(text: str) -> Genome | None:
+    if re.search("hg38|grch38", text, re.IGNORECASE):
+        return "hg38"
+    return "hg19" if re.search("hg19|grch37", text, re.IGNORECASE) else None

@@ -1,0 +1,193 @@
+"""Plain tables of numbers, with or without annotation columns, either way round.
+
+This covers Xena, LinkedOmics, TCPA, cBioPortal and GISTIC matrices, and what R and pandas write.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.cells import (
+    MISSING_NUMBER,
+    Decimal,
+    decimal_mark,
+    examples,
+    find_column,
+    is_number,
+    key,
+)
+from omicsnet.cohort.data import Doubt
+from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.sheets import Layout, Row, Sheet, holds_numbers, names_identifiers
+from omicsnet.errors import InputError
+
+# Columns that describe a row, though they may hold numbers.
+_ANNOTATION = re.compile(
+    r"entrez\w*|(locus|gene|set|ncbi_gene)_?id|chr(om(osome)?)?|(gene_)?(start|end|stop|length)"
+    r"|pos(ition)?|strand|genomic_coordinate|cytoband|description|batch(_id)?|plate(_id)?"
+    r"|hugo_symbol|gene_(symbol|name|type)|(sample|cancer)_type"
+)
+_SYMBOLS = ("hugo_symbol", "gene_symbol", "gene_name", "symbol", "hgnc_symbol", "pr_gene_symbol")
+_SUMMARY = re.compile(r"(grand_)?totals?|sum|mean|average", re.IGNORECASE)
+# The tallies that STAR and HTSeq list among the genes.
+_TALLY = ("__", "N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous")
+_EDGE = 30
+
+
+def read_grid(sheet: Sheet, decimal: Decimal | None = None) -> Matrix:
+    """Read a table whose layout has to be worked out."""
+    line, names = sheet.header
+    doubts: tuple[Doubt, ...] = ()
+    if lacks_header(sheet):
+        width = max(len(row.cells) for row in sheet.head)
+        line, names = line - 1, ["", *(f"column {number}" for number in range(2, width + 1))]
+        cause = (
+            f"{sheet.name} has no header row, so there are no sample identifiers to match on. "
+            "Add a first row that names the columns."
+        )
+        doubts = (Doubt("header", cause),)
+    rows = sheet.sample(line)
+    if rows and not rows[0].cells[0] and not any(map(is_number, rows[0].cells)):
+        line, rows = rows[0].line, rows[1:]  # Units, or the title of pandas' index.
+    labels, values = _split_columns(sheet, names, rows)
+    matrix = read_layout(sheet, Layout(line, names, labels, values), "table", decimal)
+    return replace(matrix, features_in_rows=None, doubts=doubts + matrix.doubts)
+
+
+def lacks_header(sheet: Sheet) -> bool:
+    """Say whether the first row is data. Distinct whole numbers may well be sample names."""
+    first, *others = sheet.header.cells or [""]
+    if not first or names_identifiers(first) or not holds_numbers(others[:1000]):
+        return False
+    whole = all(cell.isdigit() for cell in others) and len(set(others)) == len(others)
+    alike = len({len(cell) for cell in others}) == 1 or others == sorted(others, key=len)
+    return not (whole and alike and len(others) > 5)
+
+
+def _split_columns(
+    sheet: Sheet, names: Sequence[str], rows: Sequence[Row]
+) -> tuple[list[int], list[int]]:
+    """Return the label columns, identifiers first, and the columns of values."""
+
+    def is_text(column: int) -> bool:
+        cells = [row.cell(column) for row in rows if row.cell(column) not in MISSING_NUMBER]
+        return bool(cells) and not any(map(is_number, cells))
+
+    def describes(column: int) -> bool:
+        title = names[column]
+        if _ANNOTATION.fullmatch(key(title)) or names_identifiers(title):
+            # The gene called POS or CHR is a measurement.
+            return not title.isupper() or len(title) > 3 or is_text(column)
+        return len(rows) > 1 and is_text(column)
+
+    # Annotations lie at the edges. Text further in is an error, and is reported as one.
+    edges = {c for c in range(len(names)) if min(c, len(names) - 1 - c) < _EDGE}
+    described = {column for column in edges if describes(column)}
+    titled = [c for c in sorted(described) if names_identifiers(names[c])]
+    numbered = not key(names[0]) and [row.cells[0] for row in rows[:2]] in (["0", "1"], ["1", "2"])
+    if titled and (numbered or not (is_text(0) or 0 in described or not names[0])):
+        identifier = titled[0]
+        described |= {0} if numbered else set()
+    else:
+        identifier = 1 if numbered and 1 in described else 0
+        described.add(0)
+    values = [column for column in range(len(names)) if column not in described]
+    if not values:
+        raise InputError(
+            f"{sheet.name} has no columns of numbers: its header on line {sheet.header.line} is "
+            f"{examples(names)}. A layer has identifiers in its first row and first column, "
+            "separated by tabs, commas or semicolons."
+        )
+    known = {c for c in described if _ANNOTATION.fullmatch(key(names[c])) or c in titled}
+    values = sorted({*values, *(c for c in described - known if values[0] < c < values[-1])})
+    return [identifier, *sorted(described - {identifier, *values})], values
+
+
+def read_layout(
+    sheet: Sheet, layout: Layout, format_name: str, decimal: Decimal | None = None
+) -> Matrix:
+    """Read the numbers of a known layout. Its first label column names the rows."""
+    doubts: tuple[Doubt, ...] = ()
+    if decimal is None:
+        rows = sheet.sample(layout.after)
+        cells = (row.cell(column) for row in rows for column in layout.values[:100])
+        decimal, unclear = decimal_mark(cells)
+        if unclear:
+            cause = f"{sheet.name}: the mark in {unclear} may set off decimals or thousands."
+            doubts = (Doubt("decimal", cause, 'decimal: "."  (or ",")'),)
+    labels, numbers = sheet.numbers(replace(layout, decimal=decimal))
+    titles = [layout.names[column] for column in layout.labels]
+    annotations = pd.DataFrame(dict(enumerate(labels)), dtype=object).set_axis(titles, axis=1)
+    index = pd.Index(_row_names(annotations), dtype=object)
+    columns = pd.Index([layout.names[column] for column in layout.values], dtype=object)
+    values, dropped = _without_filler(pd.DataFrame(numbers, index, columns, copy=False), sheet.name)
+    notes = [*sheet.notes, *dropped]
+    if decimal == ",":
+        notes.append("Numbers have a decimal comma.")
+    if any(titles[1:]):
+        notes.append(
+            f"Columns that are not measurements: {examples(filter(None, titles[1:]), 12)}."
+        )
+    others = annotations.iloc[:, 1:].set_axis(index)
+    return Matrix(
+        values,
+        sheet.name,
+        format_name,
+        corner=titles[0],
+        genes=_annotation(others, _SYMBOLS),
+        biotypes=_annotation(others, ("gene_type", "gene_biotype", "biotype")),
+        traits=others if others.shape[1] else None,
+        notes=tuple(notes),
+        doubts=doubts,
+    )
+
+
+def _row_names(annotations: pd.DataFrame) -> pd.Series:
+    """cBioPortal leaves some symbols empty, and gives an Entrez identifier beside them."""
+    names = annotations.iloc[:, 0]
+    names = names.mask(names.isin(("NA", "NaN", "nan")), "")
+    entrez = find_column(annotations.columns, ("entrez_gene_id",))
+    return names if entrez is None else names.mask(names == "", annotations.iloc[:, entrez])
+
+
+def _annotation(annotations: pd.DataFrame, titles: Sequence[str]) -> pd.Series | None:
+    column = find_column(annotations.columns, titles)
+    if column is None:
+        return None
+    cells = annotations.iloc[:, column]
+    return cells[~cells.isin(MISSING_NUMBER)]
+
+
+def _without_filler(values: pd.DataFrame, source: str) -> tuple[pd.DataFrame, list[str]]:
+    notes = []
+    if (unnamed := values.columns == "").any():
+        if values.loc[:, unnamed].notna().any(axis=None):
+            raise InputError(
+                f"{source}: column {unnamed.argmax() + 2} holds numbers but has no name. "
+                "Name it, or delete it."
+            )
+        values = values.loc[:, ~unnamed]
+    if values.shape[1] > 1 and _SUMMARY.fullmatch(values.columns[-1]):
+        notes.append(f"Left out the last column, {values.columns[-1]!r}.")
+        values = values.iloc[:, :-1]
+    nameless = values.index == ""
+    if lost := int(values[nameless].notna().any(axis=1).sum()):
+        if lost > len(values) / 2:
+            raise InputError(f"{source}: {lost} rows have no identifier. Fill the first column.")
+        notes.append(f"Rows left out for having no identifier: {lost}.")
+    tally = np.zeros(len(values), bool)
+    for position in {*range(len(values))[:5], *range(len(values))[-6:]}:
+        name = values.index[position]
+        tally[position] = name.startswith(_TALLY) or (
+            position > 0 and bool(_SUMMARY.fullmatch(name))
+        )
+    if tally.any():
+        notes.append(f"Left out rows that are tallies: {examples(values.index[tally], 6)}.")
+    if (nameless | tally).any():
+        values = values[~(nameless | tally)]
+    if values.empty:
+        raise InputError(f"{source} has a header but no rows of data. Export it again.")
+    return values, notes

@@ -1,0 +1,69 @@
+"""The scale that a layer's values appear to be on."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from omicsnet.cohort.data import Kind
+from omicsnet.cohort.scales import Scale
+
+# Logged sequencing and array values stay below this; logged mass-spectrometry ones below 50.
+_LOG_CEILING = 25
+# Fewer values than this may all be small, or all whole, by chance.
+_FEW = 200
+
+
+def thin(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Return about 200,000 of the measured values, from all over the table."""
+    longer = values if values.shape[0] >= values.shape[1] else values.T
+    part = longer[:: max(1, values.size // 200_000) | 1].ravel()
+    part = part[~np.isnan(part)]
+    return part if part.size else values[~np.isnan(values)]
+
+
+def value_range(values: NDArray[np.float32]) -> tuple[float, float]:
+    return float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
+
+
+def possible_scales(
+    kind: Kind, sample: NDArray[np.float32], low: float, high: float
+) -> tuple[list[Scale], bool]:
+    """Return the scales that fit, likeliest first, and whether the first is clear."""
+    whole = bool((sample == np.round(sample)).all())
+    few = sample.size < _FEW
+    if kind == "mutation":
+        return ["binary" if low >= 0 else "log"], True
+    if kind == "cnv":
+        return (["calls", "binary", "log"] if whole else ["log"]), True
+    if whole and low >= 0 and high <= 1:
+        return (["binary", "beta", "counts", "linear", "log"] if few else ["binary"]), True
+    if kind == "methylation":
+        if low >= -0.01 and high <= 1.01:
+            return (["beta", "mvalue"] if sample.size < 10 else ["beta"]), True
+        return ["mvalue", "log"], True
+    if low < 0:
+        # Background subtraction leaves negative intensities; z-scores have long tails.
+        return ["linear" if np.quantile(sample, 0.9) > 50 else "log"], True
+    unlogged: list[Scale] = ["counts", "linear"] if whole else ["linear"]
+    if high > 100:
+        return (unlogged if few else unlogged[:1]), True
+    if high <= _LOG_CEILING and not whole:
+        return (["log", "linear"] if few else ["log"]), True
+    if not whole and high <= 50 and np.median(sample[sample > 0]) > high / 3:
+        return ["log"], True
+    return [*unlogged, "log"], False
+
+
+def contradiction(scale: Scale, sample: NDArray[np.float32], low: float, high: float) -> str | None:
+    """Say why the values cannot be on a stated scale."""
+    impossible = {
+        "counts": low < 0,
+        "linear": bool(np.mean(sample < 0) > 0.45),
+        "beta": low < -0.01 or high > 1.01,
+        "binary": not np.isin(sample, (0, 1)).all(),
+        "calls": bool((sample != np.round(sample)).any()),
+    }
+    return (
+        f"it has values such as {sample[0]:g}, from {low:g} to {high:g}"
+        if impossible.get(scale)
+        else None
+    )

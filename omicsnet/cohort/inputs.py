@@ -1,0 +1,64 @@
+"""The files, or tables in memory, that a cohort is made from."""
+
+import glob
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from omicsnet.cohort.data import Doubt
+from omicsnet.cohort.formats import scverse
+from omicsnet.cohort.formats.detect import read_matrix
+from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.sheets import Sheet
+from omicsnet.cohort.spec import CohortSpec, LayerSpec
+from omicsnet.cohort.tables import open_sheet
+from omicsnet.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    spec: CohortSpec
+    # Paths in `spec` are relative to this.
+    root: Path
+    name: str
+    # DataFrames and AnnData objects, which `spec` names as if they were files.
+    memory: Mapping[str, Any] = field(default_factory=dict)
+    # The file that `memory` came from.
+    container: Path | None = None
+    # Layers that take the name of their kind once that is known.
+    unnamed: frozenset[str] = frozenset()
+    # False where `spec` was worked out from the files, not written by the user.
+    declared: bool = False
+    notes: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+
+    def path(self, name: str) -> Path:
+        return self.root / Path(name.replace("\\", "/")).expanduser()
+
+    def expand(self, patterns: Sequence[str]) -> list[str]:
+        """Return the files that the patterns match. A name that matches none is kept."""
+        names = []
+        for pattern in patterns:
+            if pattern in self.memory or self.path(pattern).exists():
+                names.append(pattern)
+            else:
+                matches = glob.glob(pattern, root_dir=self.root, recursive=True)  # noqa: PTH207
+                names += sorted(matches) or [pattern]
+        return names
+
+    def sheet(self, name: str, tab: str | None = None) -> Sheet:
+        if name in self.memory:
+            return open_sheet(self.memory[name], name=f"the table {name!r}")
+        return open_sheet(self.path(name), tab=tab)
+
+    def matrix(self, name: str, spec: LayerSpec) -> Matrix:
+        if hasattr(self.memory.get(name), "obs"):
+            return scverse.to_matrix(self.memory[name], str(self.container or name), spec.column)
+        if name not in self.memory and (path := self.path(name)).suffix.lower() in scverse.SUFFIXES:
+            parts = scverse.modalities(scverse.load(path), path.stem)
+            chosen = spec.sheet or next(iter(parts), "")
+            if chosen not in parts or (len(parts) > 1 and not spec.sheet):
+                raise InputError(f"{path} holds {', '.join(parts)}. Choose one with `sheet:`.")
+            return scverse.to_matrix(parts[chosen], str(path), spec.column)
+        return read_matrix(self.sheet(name, spec.sheet), column=spec.column, decimal=spec.decimal)

@@ -1,0 +1,255 @@
+"""From the matrices in files to a Layer: one sample per patient, known features, kind and scale."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort import features, inference
+from omicsnet.cohort.annotations import BIOTYPES, gene_lists
+from omicsnet.cohort.cells import examples
+from omicsnet.cohort.cytobands import band_means
+from omicsnet.cohort.data import Doubt, Genome, Kind, Layer
+from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.identifiers import Origins, choose_samples, respell
+from omicsnet.cohort.inputs import Inputs
+from omicsnet.cohort.naming import KINDS, kind_of_features, kind_of_name
+from omicsnet.cohort.references import References
+from omicsnet.cohort.scales import COPIES_NOTE, Scale, are_copies, copies_to_ratio
+from omicsnet.cohort.spec import LayerSpec
+from omicsnet.errors import InputError
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a model knows of a layer, which settles what a few patients' values cannot."""
+
+    kind: Kind
+    scale: Scale
+    features: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    inputs: Inputs
+    references: References
+    origins: Origins
+    expected: Mapping[str, Expected]
+    # Patients as other tables spell them.
+    patients: Collection[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A layer, and how it was read."""
+
+    layer: Layer
+    spec: LayerSpec
+    format: str
+    # As the file has them, before anything is dropped or merged.
+    features: int
+    samples: int
+    doubts: tuple[Doubt, ...]
+    segments: pd.DataFrame | None = None
+    genome: Genome | None = None
+
+
+@dataclass
+class _Log:
+    notes: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+
+
+def build_layer(name: str, spec: LayerSpec, matrix: Matrix, context: Context) -> Reading:
+    """Finish a matrix that has its features in rows."""
+    log = _Log(list(matrix.notes), list(matrix.doubts))
+    values, segments = _one_sample_each(matrix, context, log)
+    genome = context.inputs.spec.genome or matrix.genome
+    if segments is not None:
+        values = band_means(segments, genome or "hg19").T
+        assumed = "" if genome else " (assumed: `genome: hg38` in cohort.yaml changes it)"
+        log.notes.append(
+            f"Averaged the segments over the cytobands of {genome or 'hg19'}{assumed}."
+        )
+    kind = _kind(name, spec, matrix, context, log)
+    title = kind if name in context.inputs.unnamed and not _doubted("kind", log) else name
+    expected = context.expected.get(title)
+    values, scale = _scaled(values, kind, spec, matrix, expected, log)
+    values, genes = _named(values, kind, scale, spec, matrix, context, log)
+    if expected and kind != "rppa":
+        renamed = features.translate(values.index, genes, expected.features, context.references)
+        if renamed:
+            log.notes.append(f"Matched {len(renamed)} features to the model's through their genes.")
+            values, genes = features.merge_repeats(values.rename(index=renamed), scale)[0], None
+    layer = Layer(
+        title,
+        kind,
+        values.T.rename_axis(index="sample", columns=None),
+        scale,
+        scale_declared=spec.scale is not None and context.inputs.declared,
+        feature_map=genes,
+        source=matrix.source,
+        notes=tuple(dict.fromkeys(log.notes)),
+        absent_is_zero=matrix.absent_is_zero,
+    )
+    rows = len(matrix.values if matrix.segments is None else matrix.segments)
+    doubts = tuple(replace(doubt, section=("layers", name)) for doubt in log.doubts)
+    return Reading(
+        layer, spec, matrix.format, rows, matrix.values.shape[1], doubts, segments, genome
+    )
+
+
+def _doubted(topic: str, log: _Log) -> bool:
+    return any(doubt.topic == topic for doubt in log.doubts)
+
+
+def _one_sample_each(
+    matrix: Matrix, context: Context, log: _Log
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    values, segments = matrix.values, matrix.segments
+    chosen, notes = choose_samples(matrix.source, values.columns.tolist(), context.origins)
+    if not chosen:
+        cause = (
+            f"{matrix.source} holds only normal samples: {examples(values.columns)}. Use tumours."
+        )
+        log.doubts.append(Doubt("samples", cause))
+        chosen, notes = choose_samples(matrix.source, values.columns.tolist(), normals=True)
+    log.notes += notes
+    if spelling := respell(chosen, context.patients):
+        first = next(iter(spelling.items()))
+        log.notes.append(
+            f"Matched {len(spelling)} names by case or punctuation, as {first[0]} to {first[1]}."
+        )
+    if segments is None and len(values):
+        empty = np.isnan(np.fmax.reduce(values.to_numpy(), axis=0))
+        if blank := [patient for patient, column in chosen.items() if empty[column]]:
+            log.notes.append(
+                f"Patients left out for having no values: {examples(blank)} ({len(blank)} in all)."
+            )
+        chosen = {patient: column for patient, column in chosen.items() if not empty[column]}
+    patients = [spelling.get(patient, patient) for patient in chosen]
+    if len(chosen) < values.shape[1]:
+        values = values.iloc[:, list(chosen.values())]
+    if segments is not None:
+        owners = segments["sample"].map(dict(zip(values.columns, patients, strict=True)))
+        segments = segments.assign(sample=owners).dropna(subset="sample").reset_index(drop=True)
+    return values.set_axis(pd.Index(patients, dtype=object), axis=1, copy=False), segments
+
+
+def _kind(name: str, spec: LayerSpec, matrix: Matrix, context: Context, log: _Log) -> Kind:
+    names = matrix.values.index.tolist()
+    by_features = kind_of_features(names)
+    kind = (
+        spec.kind
+        or next((kind for kind in KINDS if kind == name), None)
+        or (matrix.kind if matrix.format != "GEO series matrix" else None)
+        or (by_features if by_features != "mrna" else None)
+        or kind_of_name(name)
+        or kind_of_name(matrix.source.rpartition("/")[2])
+        or matrix.kind
+        or by_features
+    )
+    if name in context.expected and not spec.kind:
+        return context.expected[name].kind
+    if kind is None:
+        shared = matrix.values.index.isin
+        fitting = [
+            e.kind
+            for e in context.expected.values()
+            if shared(e.features).sum() > len(e.features) / 2
+        ]
+        if len(fitting) == 1:
+            return fitting[0]
+        cause = f"Nothing says what kind of layer {matrix.source} is."
+        log.doubts.append(Doubt("kind", cause, f"kind: mrna  (or {', '.join(KINDS[1:])})"))
+    return kind or "mrna"
+
+
+def _scaled(
+    values: pd.DataFrame,
+    kind: Kind,
+    spec: LayerSpec,
+    matrix: Matrix,
+    expected: Expected | None,
+    log: _Log,
+) -> tuple[pd.DataFrame, Scale]:
+    cells = values.to_numpy()
+    if not cells.size and matrix.absent_is_zero:
+        return values, "binary"
+    if not cells.size or not (sample := inference.thin(cells)).size:
+        raise InputError(
+            f"{matrix.source} holds no values: every cell is missing. Export it again."
+        )
+    low, high = inference.value_range(cells)
+    if stated := spec.scale or matrix.scale:
+        if cause := inference.contradiction(stated, sample, low, high):
+            raise InputError(
+                f"{matrix.source} is said to be on the {stated} scale, but {cause}. "
+                "Correct `scale:` in cohort.yaml."
+            )
+        return values, stated
+    if kind == "cnv" and are_copies(sample):
+        log.notes.append(COPIES_NOTE)
+        return copies_to_ratio(values), "log"
+    if kind == "methylation" and low >= 0 and 20 < high <= 100:
+        log.notes.append("The values are percentages; they were divided by 100.")
+        return values / 100, "beta"
+    scales, clear = inference.possible_scales(kind, sample, low, high)
+    if scales[0] == "binary" and not np.isin(sample, (0, 1)).all():
+        log.notes.append("Any value above 0 counts as a mutation.")
+        values = np.sign(values)
+    if expected and expected.scale in scales:
+        return values, expected.scale
+    if not clear:
+        cause = f"{matrix.source} runs from {low:g} to {high:g}, so it may or may not be logged."
+        log.doubts.append(
+            Doubt("scale", cause, f"scale: {scales[0]}  (or {', '.join(scales[1:])})")
+        )
+    return values, scales[0]
+
+
+def _named(
+    values: pd.DataFrame,
+    kind: Kind,
+    scale: Scale,
+    spec: LayerSpec,
+    matrix: Matrix,
+    context: Context,
+    log: _Log,
+) -> tuple[pd.DataFrame, pd.Series | None]:
+    """Return the values under plain, distinct feature names, and the genes of the features."""
+    written, references = values.index, context.references
+    names, genes = features.plain_names(written.tolist(), kind)
+    plain = pd.Series(names, written, dtype=object)
+
+    def under_plain_names(annotation: pd.Series) -> pd.Series:
+        renamed = annotation.index.map(plain[~written.duplicated()])
+        return annotation.set_axis(renamed)[renamed.notna()]
+
+    values, notes = features.merge_repeats(
+        values.set_axis(pd.Index(names, dtype=object), copy=False), scale
+    )
+    log.notes += notes
+    if spec.feature_map:
+        genes = features.read_feature_map(context.inputs.path(spec.feature_map), values.index, kind)
+    elif genes is None and matrix.genes is not None:
+        genes = gene_lists(under_plain_names(matrix.genes))
+    elif genes is None and kind not in ("rppa", "methylation", "mirna"):
+        genes = features.reference_genes(values.index, references)
+    if spec.genes:
+        wanted = references.coding_genes if spec.genes == "coding" else references.lncrna_genes
+        if matrix.biotypes is not None:
+            types = under_plain_names(matrix.biotypes)
+            wanted = frozenset(types.index[types.str.fullmatch(BIOTYPES[spec.genes])])
+        if wanted is None or not (kept := values.index.isin(wanted)).any():
+            raise InputError(
+                f"No feature of {matrix.source} is known to be {spec.genes}, which `genes:` in "
+                "cohort.yaml asks for. Give a gene table with reference=DIR."
+            )
+        log.notes.append(f"Kept {kept.sum()} {spec.genes} genes of {len(values)}.")
+        values = values[kept]
+    if spec.identifiers:
+        values, genes = features.to_symbols(values, genes, scale, matrix.source), None
+        log.notes.append(f"Renamed the features to {len(values)} gene symbols.")
+    return values, None if genes is None or genes.empty else genes[genes.index.isin(values.index)]

@@ -1,0 +1,59 @@
+"""What the names of files and features say about the kind of a layer."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+from omicsnet.cohort.cells import key
+from omicsnet.cohort.data import Kind
+from omicsnet.cohort.scales import Scale
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+SCALES: tuple[Scale, ...] = get_args(Scale)
+_EXTENSIONS = re.compile(
+    r"(\.(tsv|csv|txt|tab|xlsx?|xlsm|parquet|pq|gct|cct|cbt|tsi|seg|maf|h5ad|h5mu))?(\.gz)?$", re.I
+)
+# The more particular kinds come first: `protein_expression` is not mRNA.
+_KIND_WORDS: dict[Kind, str] = {
+    "mirna": r"mirna|micro_?rna|(^|_)mir(_|seq|$)",
+    "lncrna": r"lnc_?rna|linc_?rna",
+    "methylation": r"methyl|(^|_)(meth|dnam|betas?)(_|$)",
+    "rppa": r"rppa",
+    "protein": r"protein(?!_coding)|proteom",
+    "cnv": r"(^|_)s?(cnv|cna)(_|$)|copy_?number|gistic|segments?(_|$)",
+    "mutation": r"mutations?(_|$)|(^|_)(mut|snv|mc3|maf)(_|$)",
+    "mrna": r"mrna|(^|_)(rna|expr?|gex|tpm|counts)(_|$)|rna_?seq|expression|transcriptom"
+    r"|hiseq_?v2|rsem|fpkm|htseq",
+}
+_FEATURE_PATTERNS: dict[Kind, str] = {
+    "methylation": r"cg\d{8}|ch\.\w+\.\d+",
+    "mirna": r"hsa[-._](mir|let)|mimat\d|mir-\d",
+    "mrna": r"ensg\d{11}|ilmn_\d|.+_at$|[^|]+\|\d+$",
+    "cnv": r"(chr|x|amp |del )?(\d\d?|x|y)[pq](\d|$)",
+}
+_CLINICAL = re.compile(r"clinical|(^|_)(clin|pheno(types?|data)?|survival|metadata)(_|$)")
+
+
+def stem(path: Path) -> str:
+    return key(_EXTENSIONS.sub("", path.name))
+
+
+def has_table_extension(path: Path) -> bool:
+    return _EXTENSIONS.sub("", path.name) != path.name
+
+
+def kind_of_name(name: str) -> Kind | None:
+    return next((kind for kind, words in _KIND_WORDS.items() if re.search(words, key(name))), None)
+
+
+def kind_of_features(names: Sequence[str]) -> Kind | None:
+    sample = names[:: max(1, len(names) // 200)]
+    for kind, pattern in _FEATURE_PATTERNS.items():
+        if sum(bool(re.match(pattern, name, re.I)) for name in sample) > len(sample) / 2:
+            return kind
+    return None
+
+
+def names_clinical(name: str) -> bool:
+    return bool(_CLINICAL.search(key(name)))

@@ -1,0 +1,67 @@
+"""The fast way to read a block of lines that are all labels and numbers."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+from numpy.typing import NDArray
+
+from omicsnet.cohort.cells import MISSING_NUMBER, tidy
+from omicsnet.cohort.sheets import Block, Layout
+
+_SHORT_BLANKS = sorted(cell for cell in MISSING_NUMBER if len(cell) < 5)
+
+
+def read_plain_block(lines: list[str], separator: str, layout: Layout) -> Block | None:
+    """Read a block that holds no surprise, or return None.
+
+    Arrow gets the numbers as one long column, so a million columns cost no more than ten.
+    """
+    first, count = layout.values[0], len(layout.values)
+    lines = [line for line in lines if line]
+    if first + count == len(layout.names) and max(layout.labels) < first:
+        parts = [line.rstrip(" ").split(separator, first) for line in lines]
+        if any(len(cells) <= first for cells in parts):
+            return None
+        numbers = [cells[first] for cells in parts]
+    else:
+        parts = [line.split(separator) for line in lines]
+        if any(len(cells) != len(layout.names) for cells in parts):
+            return None
+        numbers = [separator.join([cells[column] for column in layout.values]) for cells in parts]
+    labels = [[cells[column] for cells in parts] for column in layout.labels]
+    for names in labels:
+        if '"' in "".join(names):
+            names[:] = [name[1:-1] if name[:1] == name[-1:] == '"' else name for name in names]
+            if '"' in "".join(names):
+                return None
+    values = _parse(numbers, separator, layout) if lines else None
+    return None if values is None else ([tidy(names) for names in labels], values)
+
+
+def _parse(rows: list[str], separator: str, layout: Layout) -> NDArray[np.float32] | None:
+    data = np.frombuffer("\n".join([*rows, ""]).encode("ascii", "replace"), np.uint8)
+    breaks = data == ord(separator)
+    ends = np.cumsum([len(row) + 1 for row in rows]).tolist()
+    spans = zip([0, *ends], ends, strict=False)
+    if not all(map(str.isascii, rows)) or any(
+        np.count_nonzero(breaks[start:end]) != len(layout.values) - 1 for start, end in spans
+    ):
+        return None
+    column = data + breaks.view(np.uint8) * np.uint8((ord("\n") - ord(separator)) % 256)
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(column)),
+            arrow_csv.ReadOptions(column_names=["value"], use_threads=False),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types={"value": pa.float32()},
+                null_values=_SHORT_BLANKS,
+                decimal_point=layout.decimal,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    values: NDArray[np.float32] = table.column(0).to_numpy()
+    if values.size != len(rows) * len(layout.values) or np.isinf(values).any():
+        return None
+    return values.reshape(len(rows), -1)

@@ -1,0 +1,86 @@
+"""What clinical columns are for."""
+
+import re
+
+import pandas as pd
+
+from omicsnet.cohort.cells import key
+from omicsnet.cohort.data import Roles
+from omicsnet.cohort.spec import ClinicalSpec
+
+_TECHNICAL = re.compile(
+    r"(.*_)?(batch|plate|platform|cent(er|re)|flow_?cell|sequencer|chip|instrument)(_id|_number)?"
+    r"|site|tss|(tissue_source|collection|study)_site(_code)?|cohort|set_?id|batch_.*"
+)
+_REFERENCE = re.compile(r".*(subtype|pam50).*|histology|histological_type|project|intclust")
+_ADJUSTMENT = ("age", "sex", "stage", "grade")
+# What producers call the columns that analyses adjust for.
+_SYNONYMS = {
+    "age": (
+        "age_at_initial_pathologic_diagnosis",
+        "age_at_index",
+        "years_to_birth",
+        "age_years",
+        "diagnosis_age",
+        "age_at_diagnosis",
+    ),
+    "sex": ("gender",),
+    "stage": (
+        "ajcc_pathologic_tumor_stage",
+        "ajcc_pathologic_stage",
+        "pathologic_stage",
+        "tumor_stage",
+    ),
+}
+_STAGE = re.compile(r"(?:stage_?)?(iv|i{1,3}|[0-4])(?:[a-c]\d?)?")
+_ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}
+
+
+def is_technical(column: str, spec: ClinicalSpec) -> bool:
+    if spec.technical is not None:
+        return column in map(key, spec.technical)
+    declared = map(key, (*(spec.reference or ()), *(spec.adjustment or ())))
+    return bool(_TECHNICAL.fullmatch(column)) and column not in declared
+
+
+def main_stage(cell: object) -> str | None:
+    """Return I for `Stage IB` and for 1."""
+    stage = _STAGE.fullmatch(key(f"{cell:g}" if isinstance(cell, float) else str(cell)))
+    return _ROMAN.get(stage[1], stage[1].upper()) if stage else None
+
+
+def add_usual_columns(clinical: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Add `age` in years, `sex` and `stage` where the table has them under other names."""
+    added = {}
+    for name, synonyms in _SYNONYMS.items():
+        found = next((c for c in synonyms if c in clinical and clinical[c].notna().any()), None)
+        if name in clinical or found is None:
+            continue
+        values = clinical[found]
+        if name == "stage":
+            values = values.map(main_stage, na_action="ignore").astype(object)
+        elif name == "age" and values.dtype == float and values.median() > 1500:
+            values = values / 365.25  # The GDC counts age in days.
+        added[name] = values
+        notes.append(f"Took {name} from {found}.")
+    clinical = clinical.assign(**added)
+    if "age" in clinical and clinical["age"].dtype == float and clinical["age"].max() > 125:
+        low, high = clinical["age"].min(), clinical["age"].max()
+        notes.append(f"age runs from {low:g} to {high:g}, so it is not in years.")
+    return clinical
+
+
+def assign_roles(clinical: pd.DataFrame, spec: ClinicalSpec) -> Roles:
+    """Take the roles as declared, or else as the names plainly say."""
+    lists = (spec.technical, spec.reference, spec.adjustment)
+    declared = {key(name) for names in lists for name in names or ()}
+    free = [name for name in clinical if name not in declared and clinical[name].nunique() > 1]
+    guessed = (
+        [name for name in free if _TECHNICAL.fullmatch(name)],
+        [name for name in free if _REFERENCE.fullmatch(name) and clinical[name].nunique() <= 30],
+        [name for name in free if name in _ADJUSTMENT],
+    )
+    chosen = (
+        guess if names is None else names for names, guess in zip(lists, guessed, strict=True)
+    )
+    return Roles(*(tuple(map(key, names)) for names in chosen))

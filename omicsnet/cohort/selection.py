@@ -1,0 +1,97 @@
+"""Choosing patients by cohort.yaml's `include` and `exclude`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.cells import examples
+from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.identifiers import origin, respell
+from omicsnet.cohort.naming import has_table_extension
+from omicsnet.cohort.roles import main_stage
+from omicsnet.cohort.sheets import as_text
+from omicsnet.cohort.spec import Bounds, CohortSpec
+from omicsnet.cohort.tables import read_names
+from omicsnet.errors import InputError
+
+
+def choose_patients(cohort: Cohort, spec: CohortSpec, root: Path) -> Cohort:
+    """Apply each condition in turn, and record how many patients it leaves."""
+    kept = pd.Series(True, cohort.patients)
+    steps, notes = [("with any layer", len(kept))], list(cohort.notes)
+    for name, condition in spec.include.items():
+        if name.lower() == "sample" and not isinstance(condition, Bounds):
+            kept &= kept.index.isin(_listed(condition, cohort, root, notes))
+            step = "listed in `include`"
+        else:
+            kept &= _meets(cohort, name, condition)
+            step = f"{name} is {_in_words(condition)}"
+        steps.append((step, int(kept.sum())))
+    if spec.exclude:
+        kept &= ~kept.index.isin(_listed(spec.exclude, cohort, root, notes))
+        steps.append(("not listed in `exclude`", int(kept.sum())))
+    if len(kept) and not kept.any():
+        counts = "; ".join(f"{step}: {count}" for step, count in steps)
+        raise InputError(
+            f"cohort.yaml leaves no patients ({counts}). Loosen `include` or `exclude`."
+        )
+    if not kept.all():
+        cohort = cohort.subset(kept.index[kept])
+        notes += [f"No chosen patient has {n}." for n, v in cohort.layers.items() if v.values.empty]
+    layers = {name: layer for name, layer in cohort.layers.items() if len(layer.patients)}
+    return replace(cohort, layers=layers, attrition=tuple(steps), notes=tuple(notes))
+
+
+def _listed(entries: Sequence[str], cohort: Cohort, root: Path, notes: list[str]) -> list[str]:
+    """Return the patients named, directly or in files."""
+    names = []
+    for entry in entries:
+        names += read_names(root / entry) if has_table_extension(Path(entry)) else [entry]
+    patients = [origin(name).patient for name in names]
+    known = cohort.patients.union(cohort.clinical.index)
+    spelling = respell(patients, known)
+    patients = [spelling.get(name, name) for name in patients]
+    if unknown := [name for name in patients if name not in known]:
+        notes.append(
+            f"cohort.yaml lists {len(unknown)} who are not in the cohort: {examples(unknown)}."
+        )
+    return patients
+
+
+def _in_words(condition: list[str] | Bounds) -> str:
+    if not isinstance(condition, Bounds):
+        return " or ".join(condition)
+    bounds = (("at least", condition.min), ("at most", condition.max))
+    return " and ".join(f"{words} {bound:g}" for words, bound in bounds if bound is not None)
+
+
+def _meets(cohort: Cohort, name: str, condition: list[str] | Bounds) -> pd.Series:
+    values = cohort.column(name, setting="`include` in cohort.yaml")
+    if isinstance(condition, Bounds):
+        if not pd.api.types.is_numeric_dtype(values):
+            raise InputError(
+                f"cohort.yaml gives a range for {name}, which is text. List its values."
+            )
+        low = -np.inf if condition.min is None else condition.min
+        return values.between(low, np.inf if condition.max is None else condition.max)
+    everyone = cohort.clinical[values.name].dropna().unique()
+    allowed = []
+    for wanted in condition:
+        matching = [value for value in everyone if _same(value, wanted, "stage" in name.lower())]
+        if not matching:
+            raise InputError(
+                f"cohort.yaml includes {name} {wanted!r}, which no patient has. "
+                f"Choose from: {examples(sorted(map(as_text, everyone)), 20)}."
+            )
+        allowed += matching
+    return values.isin(allowed)
+
+
+def _same(value: object, wanted: str, is_stage: bool) -> bool:
+    text, wanted = (t.casefold().removeprefix("stage ") for t in (as_text(value), wanted))
+    # Stage II takes in IIA and IIB, but IIA only itself.
+    whole_stage = is_stage and wanted in ("i", "ii", "iii", "iv", "1", "2", "3", "4")
+    return text == wanted or (whole_stage and main_stage(value) == main_stage(wanted))

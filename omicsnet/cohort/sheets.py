@@ -1,0 +1,228 @@
+"""A grid of cells, from text, Excel, Parquet or a DataFrame, before any meaning is given to it."""
+
+import re
+import statistics
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from omicsnet.cohort.cells import (
+    MISSING_NUMBER,
+    Decimal,
+    NotANumberError,
+    is_number,
+    key,
+    tidy,
+    to_numbers,
+)
+from omicsnet.cohort.limits import check_table_size
+from omicsnet.errors import InputError
+
+_SAMPLE_WORDS = "sample|patient|case|subject|donor|participant|barcode"
+_FEATURE_WORDS = "feature|gene|probe|protein|mirna|antibody|cpg|symbol|hugo|ensembl|entrez"
+_ENDING = r"s?(_?(id|name|symbol|barcode|identifier|ref|gene_id|set_id)s?)?"
+SAMPLE_TITLE = re.compile(rf"({_SAMPLE_WORDS}){_ENDING}")
+FEATURE_TITLE = re.compile(rf"({_FEATURE_WORDS}){_ENDING}|id_ref|attrib_name|.*(element|tion)_ref")
+_NEUTRAL_TITLE = re.compile(r"id|name|index|row_?names?|x|unnamed_0")
+
+
+def names_identifiers(title: str) -> bool:
+    """Say whether a column title is one that heads identifiers."""
+    name = key(title)
+    return any(kind.fullmatch(name) for kind in (SAMPLE_TITLE, FEATURE_TITLE, _NEUTRAL_TITLE))
+
+
+class Row(NamedTuple):
+    line: int
+    # Tidy, and without empty cells at the end.
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the labels and the numbers of a table lie."""
+
+    # The line after which the data begin.
+    after: int
+    names: Sequence[str]
+    labels: Sequence[int]
+    values: Sequence[int]
+    decimal: Decimal = "."
+
+
+Block = tuple[list[list[str]], NDArray[np.float32]]
+
+
+class Sheet(ABC):
+    """Rows of cells. `name` is for messages."""
+
+    name: str
+    notes: tuple[str, ...] = ()
+
+    @abstractmethod
+    def rows(self, after: int = 0) -> Iterator[Row]:
+        """Yield the rows that are not empty, below line `after`."""
+
+    @abstractmethod
+    def text(self, after: int, width: int, columns: Sequence[int] | None = None) -> pd.DataFrame:
+        """Return untidied cells below line `after`, indexed by line, with numbered columns."""
+
+    @abstractmethod
+    def numbers(self, layout: Layout) -> Block:
+        """Return each label column, and the values as rows by columns."""
+
+    def sample(self, after: int = 0) -> list[Row]:
+        """Return enough rows to judge the layout by."""
+        rows: list[Row] = []
+        for row in self.rows(after):
+            if not rows:
+                check_table_size(self.name, 1, len(row.cells) - 1)
+            rows.append(row)
+            data = sum(not is_comment(seen) for seen in rows)
+            if data >= 40 or (data >= 6 and data * len(row.cells) > 5000) or len(rows) > 2000:
+                break
+        return rows
+
+    @cached_property
+    def head(self) -> list[Row]:
+        rows = self.sample()
+        if not rows:
+            raise InputError(f"{self.name} is empty. Export or copy it again.")
+        return rows
+
+    @cached_property
+    def header(self) -> Row:
+        """The first row that spans the table; comments and titles lie above it."""
+        rows = [row for row in self.head if not is_comment(row)] or self.head
+        width = statistics.median_high(len(row.cells) for row in rows)
+        for row, below in zip(rows, [*rows[1:], None], strict=True):
+            filled = sum(map(bool, row.cells))
+            overshadowed = (
+                below is not None
+                and len(below.cells) > len(row.cells)
+                and (not below.cells[0] or names_identifiers(below.cells[0]))
+            )
+            if len(row.cells) >= width - 1 and filled >= 0.6 * (width - 1) and not overshadowed:
+                return self._commented_header(row) or self._aligned(row, width, rows)
+        return rows[0]
+
+    def _commented_header(self, first: Row) -> Row | None:
+        above = [row for row in self.head if row.line < first.line]
+        if above and len(above[-1].cells) == len(first.cells) > 1:
+            line, (title, *names) = above[-1]
+            if names_identifiers(title) and not names_identifiers(first.cells[0]):
+                return Row(line, [title.lstrip("# "), *names])
+        return None
+
+    @staticmethod
+    def _aligned(header: Row, width: int, rows: list[Row]) -> Row:
+        """R leaves out the title of the row names, so its first name belongs to column 2."""
+        longer = [len(row.cells) > len(header.cells) for row in rows if row.line > header.line]
+        first = header.cells[0]
+        short = len(header.cells) == width - 1 or sum(longer) > max(1, len(longer) / 4)
+        if short and first and not FEATURE_TITLE.fullmatch(key(first)):
+            return Row(header.line, ["", *header.cells])
+        return header
+
+    def convert(self, rows: Sequence[Row], layout: Layout) -> Block:
+        """Convert rows cell by cell, and name the first cell that is no number."""
+        cells = [row.cell(column) for row in rows for column in layout.values]
+        try:
+            values = to_numbers(cells, layout.decimal)
+        except NotANumberError as error:
+            index, column = divmod(error.position, len(layout.values))
+            raise InputError(
+                f"{self.name}, line {rows[index].line} ({rows[index].cell(layout.labels[0])!r}), "
+                f"column {layout.names[layout.values[column]]!r}: {error}"
+            ) from None
+        labels = [[row.cell(column) for row in rows] for column in layout.labels]
+        return labels, values.astype(np.float32).reshape(len(rows), len(layout.values))
+
+
+def is_comment(row: Row) -> bool:
+    first = row.cells[0]
+    return first.startswith(("#", "!", "```")) and first != "#" and first not in MISSING_NUMBER
+
+
+def holds_numbers(cells: Sequence[str]) -> bool:
+    """Say whether there are numbers among the cells, and nothing else."""
+    present = [cell for cell in cells if cell not in MISSING_NUMBER]
+    return bool(present) and all(map(is_number, present))
+
+
+def make_row(line: int, cells: Sequence[str]) -> Row | None:
+    tidied = tidy(cells)
+    while tidied and not tidied[-1]:
+        tidied.pop()
+    return Row(line, tidied) if tidied else None
+
+
+def as_text(value: object) -> str:
+    """Write a typed cell as a person would: 7.0 is 7."""
+    if value is None or value is pd.NA or value != value:
+        return ""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+class FrameSheet(Sheet):
+    """A DataFrame. Its column names are line 1."""
+
+    def __init__(self, frame: pd.DataFrame, name: str) -> None:
+        if isinstance(frame.columns, pd.MultiIndex) or isinstance(frame.index, pd.MultiIndex):
+            raise InputError(f"{name} has several levels of labels. Keep one level on each axis.")
+        check_table_size(name, *frame.shape)
+        self.name, self._frame = name, frame
+        self._indexed = frame.index.name is not None or not frame.index.equals(
+            pd.RangeIndex(len(frame))
+        )
+        # Row numbers that are left over from filtering are not identifiers.
+        if frame.index.name is None and pd.api.types.is_integer_dtype(frame.index):
+            self._indexed &= not any(names_identifiers(str(title)) for title in frame.columns[:3])
+
+    @cached_property
+    def header(self) -> Row:
+        corner = [self._frame.index.name] if self._indexed else []
+        return Row(1, tidy([as_text(title) for title in (*corner, *self._frame.columns)]))
+
+    def rows(self, after: int = 0) -> Iterator[Row]:
+        if after < 1 and self.header.cells:
+            yield self.header
+        for start in range(max(after - 1, 0), len(self._frame), 8):
+            part = self._frame.iloc[start : start + 8]
+            for offset, (name, cells) in enumerate(
+                zip(part.index, part.to_numpy(object), strict=True)
+            ):
+                typed = [name, *cells] if self._indexed else cells
+                if row := make_row(start + offset + 2, [as_text(cell) for cell in typed]):
+                    yield row
+
+    def _column(self, column: int, after: int) -> list[str]:
+        column -= self._indexed
+        cells = self._frame.index if column < 0 else self._frame.iloc[:, column]
+        return [as_text(cell) for cell in cells.tolist()[after - 1 :]]
+
+    def text(self, after: int, width: int, columns: Sequence[int] | None = None) -> pd.DataFrame:
+        after = max(after, 1)
+        cells = {column: self._column(column, after) for column in columns or range(width)}
+        return pd.DataFrame(cells, index=range(after + 1, len(self._frame) + 2), dtype=object)
+
+    def numbers(self, layout: Layout) -> Block:
+        after = max(layout.after, 1)
+        part = self._frame.iloc[after - 1 :]
+        if len(layout.values) < part.shape[1]:
+            part = part.iloc[:, np.array(layout.values) - self._indexed]
+        if all(pd.api.types.is_numeric_dtype(dtype) for dtype in set(part.dtypes)):
+            with np.errstate(over="ignore"):
+                values = part.to_numpy(np.float32, na_value=np.nan)
+            if not np.isinf(values).any():
+                return [tidy(self._column(column, after)) for column in layout.labels], values
+        return self.convert(list(self.rows(after)), layout)

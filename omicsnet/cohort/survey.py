@@ -1,0 +1,187 @@
+"""Read all that can be read of a cohort, and keep what is in doubt beside it."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from omicsnet.cohort import gather
+from omicsnet.cohort.cells import examples
+from omicsnet.cohort.clinical import build_clinical
+from omicsnet.cohort.data import Cohort, Doubt
+from omicsnet.cohort.discover import discover
+from omicsnet.cohort.files import checksum
+from omicsnet.cohort.formats import gdc
+from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.identifiers import no_overlap, origin
+from omicsnet.cohort.inputs import Inputs
+from omicsnet.cohort.layers import Context, Expected, Reading, build_layer
+from omicsnet.cohort.limits import MAX_PATIENTS
+from omicsnet.cohort.orientation import features_in_rows
+from omicsnet.cohort.patients import patient_rows, read_origins, read_patient_rows
+from omicsnet.cohort.references import References
+from omicsnet.cohort.selection import choose_patients
+from omicsnet.cohort.spec import ClinicalSpec, LayerSpec
+from omicsnet.errors import InputError
+
+_SEGMENTS = "segments"
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    cohort: Cohort
+    inputs: Inputs
+    readings: dict[str, Reading]
+    # Any of these stops an analysis.
+    doubts: tuple[Doubt, ...]
+
+
+def survey_cohort(
+    source: Any,
+    references: References,
+    layers: Sequence[str] | None = None,
+    expected: Mapping[str, Expected] | None = None,
+) -> Survey:
+    inputs = discover(source)
+    specs = _wanted(inputs, layers)
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            sums = {
+                name: pool.submit(checksum, path) for name, path in _files(inputs, specs).items()
+            }
+            survey = _read(inputs, specs, references, expected or {})
+            checksums = {name: result.result() for name, result in sums.items()}
+        finally:
+            pool.shutdown(cancel_futures=True)
+    cohort = replace(survey.cohort, checksums=checksums).select(layers)
+    doubts = survey.doubts + (() if expected else _strangers(cohort))
+    return replace(survey, cohort=choose_patients(cohort, inputs.spec, inputs.root), doubts=doubts)
+
+
+def _wanted(inputs: Inputs, layers: Sequence[str] | None) -> dict[str, LayerSpec]:
+    specs = dict(inputs.spec.layers)
+    if layers and set(layers) <= set(specs):
+        specs = {name: spec for name, spec in specs.items() if name in layers}
+    if inputs.spec.segments and (not layers or "cnv" in layers):
+        specs[_SEGMENTS] = LayerSpec(inputs.spec.segments, "cnv")
+    return specs
+
+
+def _files(inputs: Inputs, specs: Mapping[str, LayerSpec]) -> dict[str, Path]:
+    if inputs.container:
+        return {inputs.container.name: inputs.container}
+    named = [inputs.spec.samples, *(inputs.spec.clinical or ClinicalSpec()).file]
+    named += [
+        name for spec in specs.values() for name in (*spec.file, spec.feature_map, spec.sequenced)
+    ]
+    files = inputs.expand([name for name in named if name and name not in inputs.memory])
+    # A run is passed around, so it records no folder above the cohort's own.
+    return {
+        Path(name).name if Path(name).is_absolute() else name: inputs.path(name) for name in files
+    }
+
+
+def _read(
+    inputs: Inputs,
+    specs: Mapping[str, LayerSpec],
+    references: References,
+    expected: Mapping[str, Expected],
+) -> Survey:
+    notes, clinical_spec = list(inputs.notes), inputs.spec.clinical or ClinicalSpec()
+    listing, origins = None, {}
+    if inputs.spec.samples:
+        sheet = inputs.sheet(inputs.spec.samples)
+        origins = read_origins(sheet)
+        listing = gdc.read_sample_sheet(sheet) if gdc.is_sample_sheet(sheet) else None
+        notes += [] if listing is None else [gdc.describe_sample_sheet(listing)]
+    files = {name: gather.read_files(spec, inputs, listing) for name, spec in specs.items()}
+    candidates = [origin(name, origins).patient for name in _possible_samples(files)]
+    tables = [
+        read_patient_rows(
+            inputs.sheet(name, clinical_spec.sheet), clinical_spec, candidates, origins, notes
+        )
+        for name in inputs.expand(clinical_spec.file)
+    ]
+    patients = [patient for table in tables for patient in table.text.index]
+    sure = [*patients, *origins, *_possible_samples(files, sure=True)]
+    readings: dict[str, Reading] = {}
+    doubts = list(inputs.doubts)
+    for name, spec in specs.items():
+        models = [expected[name]] if name in expected else expected.values()
+        features = [feature for model in models for feature in model.features]
+        known = sure or _possible_samples({n: m for n, m in files.items() if n != name})
+        matrix = gather.join(
+            [gather.turn(m, spec, known, features) for m in files[name]], spec, inputs
+        )
+        reading = build_layer(
+            name, spec, matrix, Context(inputs, references, origins, expected, patients)
+        )
+        patients += reading.layer.patients.tolist()
+        if matrix.traits is not None and not clinical_spec.file:
+            traits = matrix.traits[matrix.traits.index.isin(matrix.values.columns)]
+            tables.append(patient_rows(matrix.source, traits, clinical_spec, origins, []))
+        title = reading.layer.name
+        if title != name and (title in readings or title in specs):
+            cause = f"{matrix.source} is a second {title} table, so it may repeat the first."
+            doubts.append(
+                Doubt("layers", cause, "file: FILE  (for each layer to use)", ("layers", title))
+            )
+            reading = replace(reading, layer=replace(reading.layer, name=name))
+        readings[reading.layer.name] = reading
+        doubts += reading.doubts
+    segmented = next(
+        (reading for reading in readings.values() if reading.segments is not None), None
+    )
+    if _SEGMENTS in readings:
+        bands = readings.pop(_SEGMENTS)
+        if all(reading.layer.kind != "cnv" for reading in readings.values()):
+            readings["cnv"] = replace(bands, layer=replace(bands.layer, name="cnv"))
+    if not readings and not tables and not origins:
+        raise InputError(
+            f"{inputs.root} holds no tables. A cohort is a folder of files named after their "
+            "layers, such as mrna.tsv, or a cohort.yaml."
+        )
+    clinical = build_clinical(tables, clinical_spec)
+    cohort = Cohort(
+        {name: reading.layer for name, reading in readings.items()},
+        clinical.table,
+        clinical.roles,
+        segments=segmented.segments if segmented else None,
+        genome=(segmented and segmented.genome) or inputs.spec.genome or "hg19",
+        name=inputs.name,
+        simulated=inputs.spec.simulated,
+        notes=(*notes, *clinical.notes),
+    )
+    return Survey(cohort, inputs, readings, (*doubts, *clinical.doubts))
+
+
+def _possible_samples(files: Mapping[str, list[Matrix]], *, sure: bool = False) -> list[str]:
+    """Return the names on each matrix's axis of samples or, unless `sure`, on either axis."""
+    names: list[str] = []
+    for matrix in (matrix for matrices in files.values() for matrix in matrices):
+        upright, axes = features_in_rows(matrix), matrix.values.axes
+        candidates = ([] if sure else axes) if upright is None else [axes[int(upright)]]
+        names += [name for axis in candidates if len(axis) <= MAX_PATIENTS for name in axis]
+    return list(dict.fromkeys(names))
+
+
+def _strangers(cohort: Cohort) -> tuple[Doubt, ...]:
+    """Find tables that share no patient with the others."""
+    presence, doubts = cohort.presence, []
+    for name in cohort.layers if len(cohort.layers) > 1 else ():
+        others = presence.drop(columns=name)
+        if not (presence[name] & others.any(axis=1)).any():
+            other = cohort.layers[others.columns[0]]
+            layer = cohort.layers[name]
+            doubts.append(no_overlap(layer.source, layer.patients, other.source, other.patients))
+    if (
+        cohort.layers
+        and len(cohort.clinical)
+        and not cohort.clinical.index.isin(cohort.patients).any()
+    ):
+        layers = examples(cohort.layers, 8)
+        doubts.append(
+            no_overlap("The clinical table", cohort.clinical.index, layers, cohort.patients)
+        )
+    return tuple(Doubt("overlap", cause) for cause in doubts)
