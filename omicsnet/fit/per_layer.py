@@ -1,20 +1,22 @@
 """An autoencoder for each layer, as in Takahashi et al. (2020)."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import torch
 
+from omicsnet.cohort.data import Cohort
+from omicsnet.fit.prepared import Prepared, split_rows
+from omicsnet.fit.results import Embedding
 from omicsnet.model.embedders import PerLayerEmbedder
 from omicsnet.networks.dense import freeze
 from omicsnet.networks.frozen import DenseStep, FrozenNetwork
 from omicsnet.networks.history import History
 from omicsnet.networks.per_layer import LayerAutoencoder
-from omicsnet.prepare.transform import LayerTransform
 from omicsnet.settings.autoencoder import AutoencoderSettings
+from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.arrays import Floats
 from omicsnet.training.data import TensorData
 from omicsnet.training.per_layer import LayerModule
@@ -23,30 +25,57 @@ from omicsnet.training.runtime import Runtime
 
 
 def embed_per_layer(
-    inputs: Mapping[str, pd.DataFrame],
-    transforms: Mapping[str, LayerTransform],
-    settings: AutoencoderSettings,
-    runtime: Runtime,
-) -> tuple[PerLayerEmbedder, dict[str, History]]:
-    """Train on the prepared layers of the same patients. Each code has mean 0 and SD 1 in them."""
-    encoders, histories, names = {}, {}, {}
-    for number, (layer, values) in enumerate(inputs.items()):
-        # Every layer validates on the same patients.
-        order = np.random.default_rng(runtime.seed).permutation(len(values))
-        seed = int(np.random.SeedSequence([runtime.seed, number]).generate_state(1)[0])
+    cohort: Cohort, prepared: Prepared, settings: TrainSettings, runtime: Runtime
+) -> Embedding:
+    """Return standardised codes, leaving out any layer whose network learned nothing."""
+    own = settings.autoencoder
+    training, validation = split_rows(len(prepared.patients), own.validation_share, settings.seed)
+    encoders, histories = {}, {}
+    for number, (layer, inputs) in enumerate(prepared.inputs.items()):
+        values = inputs.to_numpy(np.float32)
+        seed = int(np.random.SeedSequence([settings.seed, number]).generate_state(1)[0])
         encoders[layer], histories[layer] = train_encoder(
-            values.to_numpy(np.float32)[order], settings, runtime, name=layer, seed=seed
+            values[training], values[validation], own, runtime, name=layer, seed=seed
         )
-        names[layer] = tuple(f"{layer}:{i + 1}" for i in range(settings.widths[-1]))
-    return PerLayerEmbedder({name: transforms[name] for name in inputs}, encoders, names), histories
+    learned = [name for name, history in histories.items() if (history.loss_share or 0) < 1]
+    kept = learned or list(encoders)
+    names = {name: tuple(f"{name}:{i + 1}" for i in range(own.widths[-1])) for name in kept}
+    embedder = PerLayerEmbedder(
+        {name: prepared.transforms[name] for name in kept},
+        {name: encoders[name] for name in kept},
+        names,
+    )
+    codes = np.hstack([encoders[name](prepared.inputs[name].to_numpy()) for name in kept])
+    notes = tuple(
+        f"{name} was left out: its autoencoder did no better than predicting each feature's mean."
+        for name in encoders
+        if name not in kept
+    )
+    failure = "No layer's autoencoder did better than predicting each feature's mean."
+    return Embedding(
+        embedder,
+        cohort,
+        pd.DataFrame(
+            codes, prepared.patients, [code for layer in names.values() for code in layer]
+        ),
+        histories,
+        notes=prepared.notes + notes,
+        failure=None if learned else failure,
+    )
 
 
 def train_encoder(
-    values: Floats, settings: AutoencoderSettings, runtime: Runtime, *, name: str, seed: int
+    training_values: Floats,
+    validation_values: Floats,
+    settings: AutoencoderSettings,
+    runtime: Runtime,
+    *,
+    name: str,
+    seed: int,
 ) -> tuple[FrozenNetwork, History]:
-    """Train one layer's network, validating on the last rows of `values`."""
+    """Train one layer's network. Each code has mean 0 and SD 1 over both sets of patients."""
+    values, training = np.vstack([training_values, validation_values]), len(training_values)
     patients, features = values.shape
-    training = max(2, patients - math.ceil(settings.validation_share * patients))
     mean = values[:training].mean(axis=0)
     inputs = torch.from_numpy(values - mean)
     wide = network = LayerAutoencoder(features, settings, seed)
@@ -80,7 +109,7 @@ def train_encoder(
 
     error = history.losses["validation_loss"].iloc[history.best_epoch]
     error_of_mean = float(inputs[training:].square().sum(dim=1).mean()) / features
-    share = float(error / error_of_mean) if error_of_mean > 0 else 1.0
+    share = float(error / error_of_mean) if error_of_mean > 0 and np.isfinite(error) else 1.0
     return _standardised([first, *rest], values), replace(history, loss_share=share)
 
 

@@ -34,7 +34,7 @@ def check_screen(cohort: Cohort, settings: TrainSettings) -> None:
     outcome = cohort.endpoints.get(screen.endpoint)
     if outcome is None or not outcome["event"].any():
         raise InputError(
-            f"{cohort.name} has no {screen.endpoint}_time with an observed {screen.endpoint}_event, "
+            f"{cohort.name} has no {screen.endpoint}_time with an observed event, "
             "by which this method chooses its features. Add them to the clinical table, name "
             "another endpoint with screen.endpoint, or use method=shared."
         )
@@ -48,24 +48,10 @@ def check_screen(cohort: Cohort, settings: TrainSettings) -> None:
 
 def screen_embedding(embedding: Embedding, settings: ScreenSettings) -> Embedding:
     """Narrow the coordinates and the embedder to what passes, or say that nothing does."""
-    collapsed = [
-        name
-        for name, history in embedding.histories.items()
-        if history.loss_share is not None and not history.loss_share < 1
-    ]
     codes = embedding.coordinates
-    codes = codes.loc[:, ~code_layers(codes).isin(collapsed).to_numpy()]
-    notes = embedding.notes + tuple(
-        f"{name} was left out: its autoencoder did no better than each feature's mean."
-        for name in collapsed
-    )
-    if codes.shape[1] == 0:
-        failure = "No layer's autoencoder did better than predicting each feature's mean."
-        return replace(embedding, failure=failure)
-
     outcome = embedding.cohort.endpoints[settings.endpoint]
     table = screen_table(codes, code_layers(codes), outcome, settings)
-    embedding = replace(embedding, unscreened=codes, screen=table, notes=notes)
+    embedding = replace(embedding, unscreened=codes, screen=table)
     passed = table.index[table["selected"]]
     if passed.empty:
         failure = (

@@ -49,7 +49,9 @@ def test_training_in_the_span_equals_a_plain_loop_even_for_new_patients(features
     codes = plain.hidden[:4](x).detach().numpy()
     loss = (plain(x[32:40])[0] - x[32:40]).square().mean().item()
 
-    encoder, history = train_encoder(values[:40], SETTINGS, RUNTIME, name="layer", seed=1)
+    encoder, history = train_encoder(
+        values[:32], values[32:40], SETTINGS, RUNTIME, name="layer", seed=1
+    )
 
     expected = (codes - codes[:40].mean(axis=0)) / codes[:40].std(axis=0)
     np.testing.assert_allclose(encoder(values), expected, atol=1e-3)
@@ -61,5 +63,10 @@ def test_the_papers_small_rate_beats_the_mean_on_a_wide_layer_and_not_on_noise()
     paper = replace(SETTINGS, learning_rate=0.01, weight_l2=1e-3, dropout=0.5, max_epochs=3)
     noise = np.random.default_rng(0).normal(size=(100, 3000)).astype(np.float32)
 
-    assert train_encoder(low_rank(100, 3000), paper, RUNTIME, name="a", seed=0)[1].loss_share < 0.7
-    assert train_encoder(noise, paper, RUNTIME, name="b", seed=0)[1].loss_share > 0.999
+    signal_share, noise_share = (
+        train_encoder(x[:80], x[80:], paper, RUNTIME, name="layer", seed=0)[1].loss_share
+        for x in (low_rank(100, 3000), noise)
+    )
+
+    assert signal_share < 0.7
+    assert noise_share > 0.999

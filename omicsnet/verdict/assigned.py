@@ -1,0 +1,53 @@
+"""Do the subtypes foretell survival in the patients who took no part in finding them?"""
+
+
+from omicsnet.cohort.data import Cohort
+from omicsnet.fit.subtypes import Fit
+from omicsnet.settings.train import TrainSettings
+from omicsnet.verdict.held_out import uncommon_patients
+from omicsnet.verdict.outcomes import AssignedSurvival
+from omicsnet.verdict.prognosis import compare_survival
+from omicsnet.wording import counted, endpoint_name, listed, p_text, words
+
+ALL_LAYERS = "all"
+
+
+def assess_assigned(cohort: Cohort, fit: Fit, settings: TrainSettings) -> AssignedSurvival:
+    """Compare survival by the calls made from all of a patient's layers, and from each alone.
+
+    These outcomes chose nothing, so the plain log-rank test is valid.
+    """
+    if fit.model is None:
+        return AssignedSurvival({}, ())
+    endpoint = settings.screen.endpoint
+    patients = uncommon_patients(cohort, fit.discovery.embedding.coordinates.index, settings)
+    others = fit.discovery.embedding.cohort.subset(patients)
+    calls = {ALL_LAYERS: fit.labels.reindex(patients)} | {
+        name: fit.model.assign(others.select([name]))["subtype"]
+        for name in fit.model.layers
+        if len(others.layers[name].patients)
+    }
+    results = {
+        name: compare_survival(cohort, labels, endpoint, settings.prognosis, seed=settings.seed)
+        for name, labels in calls.items()
+        if labels.notna().any()
+    }
+    if ALL_LAYERS not in results:
+        return AssignedSurvival(
+            {}, ("No patient outside discovery could be assigned, to check it.",)
+        )
+    overall = results[ALL_LAYERS]
+    sentences = [
+        f"{endpoint_name(endpoint)} of the {counted(overall.patients, 'patient')} assigned after "
+        f"discovery gives {p_text(overall.p)} between the subtypes."
+    ]
+    alone = [
+        f"{words(name)} {p_text(result.p)} ({counted(result.patients, 'patient')})"
+        for name, result in results.items()
+        if name != ALL_LAYERS
+    ]
+    if len(alone) > 1:
+        sentences.append(
+            f"Assigned from one assay, not corrected for trying each: {listed(alone)}."
+        )
+    return AssignedSurvival(results, tuple(sentences))
