@@ -9,3 +9,5 @@ svm:
 forest:
   features: [sqrt, 0.3]
   leaf_sizes: [1, 3]
+ffnn:
+  learning_rates: [0.1, 0.01, 0.001, 0.0001, 0.00001]

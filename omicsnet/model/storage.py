@@ -7,8 +7,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 import safetensors.numpy
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -80,13 +78,6 @@ def _to_json(value: object, arrays: dict[str, np.ndarray[Any, Any]]) -> Any:
         name = str(len(arrays))
         arrays[name] = np.asarray(value, order="C")
         return {"$array": name}
-    if isinstance(value, pd.Series):
-        frame = _to_json(value.to_frame("values"), arrays)
-        return {"$series": [frame, _to_json(value.name, arrays)]}
-    if isinstance(value, pd.DataFrame):
-        # Models hold no tables, but a run's stored results do.
-        table = np.frombuffer(pa.ipc.serialize_pandas(value), dtype=np.uint8)
-        return {"$table": _to_json(table, arrays)}
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, dict):
@@ -98,15 +89,9 @@ def _to_json(value: object, arrays: dict[str, np.ndarray[Any, Any]]) -> Any:
 
 def _with_arrays(value: Any, arrays: dict[str, np.ndarray[Any, Any]]) -> Any:
     if isinstance(value, dict):
-        match {key: _with_arrays(item, arrays) for key, item in value.items()}:
-            case {"$array": name}:
-                return arrays[name]
-            case {"$table": table}:
-                return pa.ipc.deserialize_pandas(table)
-            case {"$series": [frame, name]}:
-                return frame["values"].rename(name)
-            case plain:
-                return plain
+        if set(value) == {"$array"}:
+            return arrays[value["$array"]]
+        return {key: _with_arrays(item, arrays) for key, item in value.items()}
     if isinstance(value, list):
         return [_with_arrays(item, arrays) for item in value]
     return value

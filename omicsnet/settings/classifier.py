@@ -52,7 +52,7 @@ class ForestSettings:
 @dataclass(frozen=True)
 class FfnnSettings:
     # Adam's rates to try.
-    learning_rates: Grid = field(default_factory=lambda: [1e-1, 1e-2, 1e-3, 1e-4, 1e-5])
+    learning_rates: Grid = field(default_factory=lambda: [1e-1, 1e-2])
     # The share of each hidden layer that is dropped in training.
     dropout: Annotated[float, Interval(ge=0, lt=1)] = 0.1
     # The penalty on the hidden layers' squared activity.

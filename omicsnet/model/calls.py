@@ -1,0 +1,96 @@
+"""The table of calls: who gets one, from which layers, and why not."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.model.embedders import LayerValues
+from omicsnet.model.routes import Assigner
+from omicsnet.stats.arrays import Floats
+
+
+def calls_table(
+    patients: pd.Index,
+    subtypes: Sequence[str],
+    probabilities: Floats,
+    *,
+    subtype: object,
+    confidence: object,
+    layers: object,
+    source: object,
+    reason: object = "",
+) -> pd.DataFrame:
+    """Put the columns in their fixed order. Each is one value, or one for every patient."""
+    return pd.DataFrame(
+        {"subtype": subtype, "confidence": confidence, "layers": layers}
+        | {f"p_{name}": probabilities[:, i] for i, name in enumerate(subtypes)}
+        | {"source": source, "reason": reason},
+        index=patients.rename("sample"),
+    )
+
+
+def make_calls(
+    assigner: Assigner,
+    subtypes: Sequence[str],
+    values: LayerValues,
+    judged: Mapping[str, pd.DataFrame],
+    patients: pd.Index,
+    *,
+    withhold: bool,
+) -> pd.DataFrame:
+    """Call each patient from their sound layers.
+
+    A layer with low coverage is set aside. So is one that is unlike the training data, unless
+    half of the patient's layers are: then, or if any is on another scale, the call is withheld.
+    """
+    coverage, fault, reasons = (
+        pd.DataFrame({name: table[column] for name, table in judged.items()}, index=patients)
+        for column in ("coverage", "fault", "reason")
+    )
+    covered = fault.notna() & (fault != "coverage")
+    usable = fault == "" if withhold else covered
+    withheld = 2 * usable.sum(axis=1) <= covered.sum(axis=1)
+    if withhold:
+        withheld |= (fault == "scale").any(axis=1)
+    # A withheld call keeps its probabilities, from whatever the patient has.
+    usable = usable.mask(withheld, coverage > 0, axis=0).astype(bool)
+    probabilities, layers = assigner.probabilities(values, usable)
+
+    no_route = np.isnan(probabilities[:, 0])
+    called = ~withheld.to_numpy() & ~no_route
+    needs = "; or ".join("+".join(route.layers) for route in assigner.routes)
+    explanations = []
+    for row, (kept, causes) in enumerate(zip(usable.to_numpy(), reasons.to_numpy(), strict=True)):
+        sentences = [
+            f"{name} {cause}{'; it was set aside' if called[row] and not used else ''}."
+            for name, cause, used in zip(judged, causes, kept, strict=True)
+            if isinstance(cause, str) and cause
+        ]
+        if no_route[row] and kept.any():
+            sentences.append(
+                f"The model's classifiers need {needs} (train with more classifier.inputs)."
+            )
+        elif no_route[row] and not sentences:
+            sentences.append(f"The patient has none of the layers used: {', '.join(judged)}.")
+        explanations.append(" ".join(sentences))
+    best = np.nan_to_num(probabilities).argmax(axis=1)
+    table = calls_table(
+        patients,
+        subtypes,
+        probabilities,
+        subtype=pd.Series(np.array(subtypes, dtype=object)[best], patients).where(called),
+        confidence=np.where(called, probabilities.max(axis=1), np.nan),
+        layers=layers,
+        source=np.where(called, "predicted", "withheld"),
+        reason=explanations,
+    )
+    return table.join(coverage.add_prefix("coverage_"))
+
+
+def shown(calls: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
+    """Apply users' names, given by subtype in the order in which to show them."""
+    renamed = {f"p_{subtype}": f"p_{name}" for subtype, name in names.items()}
+    in_order = iter(renamed)
+    columns = [next(in_order) if column in renamed else column for column in calls]
+    return calls[columns].rename(columns=renamed).assign(subtype=calls["subtype"].map(names))

@@ -1,0 +1,131 @@
+"""The ways from a patient's layers to subtype probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.classify.predictors import Calibration, Stack, logarithm, softmax
+from omicsnet.model.embedders import Embedder, LayerValues
+from omicsnet.model.profiles import LayerProfile
+from omicsnet.stats.arrays import Bools, Floats
+
+
+@dataclass(frozen=True)
+class Scaling:
+    centre: Floats
+    spread: Floats
+
+    def __call__(self, values: pd.DataFrame | Floats) -> Floats:
+        """Standardise, putting what is missing at the training mean."""
+        return np.nan_to_num((np.asarray(values, np.float64) - self.centre) / self.spread)
+
+
+@dataclass(frozen=True)
+class Route:
+    """One classifier, with the inputs that it reads."""
+
+    layers: tuple[str, ...]
+    # The chosen features by layer. With none, it reads the layers' codes in the embedding.
+    features: dict[str, tuple[str, ...]]
+    scaling: Scaling
+    stack: Stack
+    calibration: Calibration
+    # Which of the model's subtypes had patients to learn from.
+    known: Bools
+    # It reads all that was clustered, so other routes could add nothing.
+    complete: bool = False
+    # It takes any subset of its layers, and is told which are present.
+    any_subset: bool = False
+
+    def read(self, values: LayerValues, embedder: Embedder | None) -> Floats:
+        """Return the unscaled inputs of patients who come in the same order in every layer."""
+        if self.features:
+            return gather(values, self.features)
+        assert embedder is not None
+        given = {name: values[name] for name in self.layers if name in values}
+        return np.asarray(embedder.embed(given).loc[next(iter(given.values())).index])
+
+    def presence(self, layers: Sequence[str], rows: int) -> Bools:
+        told = self.layers if self.any_subset else self.layers[:1]
+        return np.tile(np.isin(told, list(layers)), (rows, 1))
+
+    def inputs(self, unscaled: Floats, present: Bools) -> Floats:
+        return with_presence(self.scaling(unscaled), present)
+
+    def widen(self, probabilities: Floats) -> Floats:
+        """Give the subtypes that it never saw a probability of 0."""
+        return np.asarray(probabilities @ np.eye(len(self.known))[self.known])
+
+    def __call__(self, unscaled: Floats, present: Bools) -> Floats:
+        return self.widen(self.calibration(self.stack(self.inputs(unscaled, present)), present))
+
+
+def gather(values: LayerValues, features: dict[str, tuple[str, ...]]) -> Floats:
+    blocks = [values[name].reindex(columns=list(names)) for name, names in features.items()]
+    return np.hstack(blocks).astype(np.float64)
+
+
+def with_presence(inputs: Floats, present: Bools) -> Floats:
+    return np.hstack([inputs, present]) if present.shape[1] > 1 else inputs
+
+
+def choose_routes(routes: Sequence[Route], layers: Sequence[str]) -> list[Route]:
+    """Return the best single route for these layers, or else routes that share none of them."""
+    possible = [route for route in routes if set(route.layers) <= set(layers)]
+    for alone in (
+        [route for route in possible if route.complete],
+        [route for route in possible if len(route.layers) == len(layers)],
+        [route for route in routes if route.any_subset and layers],
+    ):
+        if alone:
+            return alone[:1]
+    chosen: list[Route] = []
+    for route in sorted(possible, key=lambda route: -len(route.layers)):
+        if not any(set(route.layers) & set(other.layers) for other in chosen):
+            chosen.append(route)
+    return chosen
+
+
+def pool(opinions: Sequence[Floats]) -> Floats:
+    """The normalised geometric mean of several routes' probabilities."""
+    return softmax(np.mean([logarithm(opinion) for opinion in opinions], axis=0))
+
+
+@dataclass(frozen=True)
+class Assigner:
+    """Routes that between them serve any subset of some layers."""
+
+    profiles: dict[str, LayerProfile]
+    routes: tuple[Route, ...]
+    embedder: Embedder | None = None
+    # For the pooled probabilities of several routes.
+    pooling: Calibration | None = None
+
+    def probabilities(self, values: LayerValues, usable: pd.DataFrame) -> tuple[Floats, list[str]]:
+        """Return the probabilities (NaN where no route serves) and the layers that gave them.
+
+        `usable` holds booleans, patients by layers.
+        """
+        result = np.full((len(usable), len(self.routes[0].known)), np.nan)
+        used = np.full(len(usable), "", dtype=object)
+        patterns, pattern_of = np.unique(usable.to_numpy(), axis=0, return_inverse=True)
+        for number, pattern in enumerate(patterns):
+            rows, layers = pattern_of == number, list(usable.columns[pattern])
+            routes = choose_routes(self.routes, layers)
+            if not routes:
+                continue
+            layers = [name for name in layers if any(name in route.layers for route in routes)]
+            given = {name: values[name].loc[usable.index[rows]] for name in layers}
+            opinions = [
+                route(route.read(given, self.embedder), route.presence(layers, rows.sum()))
+                for route in routes
+            ]
+            result[rows], used[rows] = opinions[0], ",".join(layers)
+            if len(routes) > 1:
+                result[rows] = pool(opinions)
+                if self.pooling is not None:
+                    present = np.tile(np.isin(list(self.profiles), layers), (rows.sum(), 1))
+                    result[rows] = self.pooling(result[rows], present)
+        return result, list(used)

@@ -1,0 +1,180 @@
+"""SubtypeModel: all that is needed to assign new patients."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import pandas as pd
+
+from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.layers import Expected
+from omicsnet.errors import InputError
+from omicsnet.model import storage
+from omicsnet.model.calls import make_calls, shown
+from omicsnet.model.embedders import Embedder, LayerValues
+from omicsnet.model.guards import judge_layer
+from omicsnet.model.platforms import can_standardise, read_matched, standardise
+from omicsnet.model.profiles import LayerProfile, expectations
+from omicsnet.model.routes import Assigner
+from omicsnet.settings.predict import PredictSettings
+from omicsnet.settings.report import ReportSettings
+
+_DEFAULTS = PredictSettings()
+
+
+@dataclass(frozen=True, repr=False)
+class SubtypeModel:
+    subtypes: tuple[str, ...]
+    assigner: Assigner
+    # Classifiers on a few features, by layer.
+    panels: dict[str, Assigner] = field(default_factory=dict)
+    # Users' own names, order and colours, as in the report's settings.
+    names: dict[str, str] = field(default_factory=dict)
+    order: tuple[str, ...] = ()
+    colours: dict[str, str] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"SubtypeModel(subtypes={list(self.shown_names.values())}, layers={self.layers})"
+
+    @property
+    def layers(self) -> list[str]:
+        return list(self.assigner.profiles)
+
+    @property
+    def embedder(self) -> Embedder | None:
+        return self.assigner.embedder
+
+    @property
+    def expected(self) -> dict[str, Expected]:
+        """For `read_cohort`: what settles the reading of a table with few patients."""
+        return expectations(self.assigner.profiles)
+
+    @property
+    def shown_names(self) -> dict[str, str]:
+        return ReportSettings(names=self.names, order=list(self.order)).shown_names(self.subtypes)
+
+    def with_style(
+        self,
+        names: Mapping[str, str] | None = None,
+        order: Sequence[str] = (),
+        colours: Mapping[str, str] | None = None,
+    ) -> Self:
+        styled = replace(
+            self, names=dict(names or {}), order=tuple(order), colours=dict(colours or {})
+        )
+        if len(set(styled.shown_names.values())) < len(self.subtypes):
+            raise InputError(f"Two subtypes would share a name in {names}. Give each its own.")
+        return styled
+
+    def profiles(self, settings: PredictSettings = _DEFAULTS) -> dict[str, LayerProfile]:
+        """Return the layers that a prediction may read: their kinds, scales and features."""
+        profiles = self._assigner(settings).profiles
+        if settings.layers is None:
+            return profiles
+        if not settings.layers or not set(settings.layers) <= set(profiles):
+            raise InputError(
+                f"layers={settings.layers} does not match the model. "
+                f"Choose one or more of: {', '.join(profiles)}."
+            )
+        return {name: profile for name, profile in profiles.items() if name in settings.layers}
+
+    def predict(
+        self, cohort: Cohort, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
+    ) -> pd.DataFrame:
+        """Return a row for each patient: subtype, confidence, layers and probabilities.
+
+        `subtype` is NaN where the call is withheld, and `reason` says why. For another platform,
+        `like` (or `settings.match`) gives training patients of the same case mix. Without it, a
+        patient's result does not depend on the other patients.
+        """
+        return shown(self.assign(cohort, settings, like=like), self.shown_names)
+
+    def assign(
+        self, cohort: Cohort, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
+    ) -> pd.DataFrame:
+        """Predict, keeping the subtypes' original names."""
+        profiles = self._profiles_in(cohort, settings)
+        like = like or read_matched(settings.match, profiles)
+        values = _analysed(profiles, cohort, like)
+        matched = [name for name in profiles if like and can_standardise(profiles[name])]
+        judged = {
+            name: judge_layer(
+                profile,
+                cohort.layers[name],
+                values[name],
+                min_coverage=settings.min_coverage,
+                standardised=name in matched,
+            )
+            for name, profile in profiles.items()
+        }
+        assigner, patients = self._assigner(settings), cohort.patients
+        calls = make_calls(
+            assigner, self.subtypes, values, judged, patients, withhold=settings.withhold
+        )
+        if like is not None:
+            calls["standardised_to"] = "; ".join(
+                f"{name}: {len(like.layers[name].patients)} patients of {like.name}"
+                f"{settings.match.description}"
+                for name in matched
+            )
+        return calls
+
+    def analysed(
+        self, cohort: Cohort, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
+    ) -> dict[str, pd.DataFrame]:
+        """Return the values that the classifiers would be given, less the features absent."""
+        profiles = self._profiles_in(cohort, settings)
+        values = _analysed(profiles, cohort, like or read_matched(settings.match, profiles))
+        return {name: frame.dropna(axis=1, how="all") for name, frame in values.items()}
+
+    def probabilities(self, values: LayerValues) -> pd.DataFrame:
+        """Return patients by subtypes from analysis-scale values, with no checks at all."""
+        present = {name: pd.Series(1, values[name].index) for name in self.layers if name in values}
+        usable = pd.DataFrame(present).notna()
+        probabilities, _ = self.assigner.probabilities(values, usable)
+        return pd.DataFrame(probabilities, usable.index, list(self.subtypes))
+
+    def save(self, folder: str | Path) -> None:
+        storage.save(self, Path(folder))
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Open a run folder, or the model folder inside one."""
+        path = Path(path)
+        folder = path / "model" if (path / "model").is_dir() else path
+        if not any((folder / name).exists() for name in (storage.DESCRIPTION, storage.ARRAYS)):
+            raise InputError(
+                f"{path} holds no model. Give the folder of a finished run; one that found no "
+                "subtypes, or stopped before classify, has none."
+            )
+        return storage.load(cls, folder)
+
+    def _assigner(self, settings: PredictSettings) -> Assigner:
+        if settings.panel is None:
+            return self.assigner
+        if settings.panel not in self.panels:
+            known = ", ".join(self.panels) or "none (train with panel.enabled=true)"
+            raise InputError(f"The model has no panel for {settings.panel!r}. It has: {known}.")
+        return self.panels[settings.panel]
+
+    def _profiles_in(self, cohort: Cohort, settings: PredictSettings) -> dict[str, LayerProfile]:
+        wanted = self.profiles(settings)
+        found = {name: profile for name, profile in wanted.items() if name in cohort.layers}
+        if not found or (settings.layers and len(found) < len(wanted)):
+            raise InputError(
+                f"{cohort.name} has {', '.join(cohort.layers)}, but this prediction reads "
+                f"{', '.join(wanted)}. Name the tables after the model's layers."
+            )
+        return found
+
+
+def _analysed(
+    profiles: Mapping[str, LayerProfile], cohort: Cohort, like: Cohort | None
+) -> dict[str, pd.DataFrame]:
+    return {
+        name: standardise(profile, cohort.layers[name], like)
+        if like is not None and can_standardise(profile)
+        else profile.analysed(cohort.layers[name])
+        for name, profile in profiles.items()
+    }
