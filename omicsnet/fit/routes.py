@@ -14,7 +14,7 @@ from omicsnet.classify.splits import sample
 from omicsnet.classify.stacking import Stacked
 from omicsnet.cohort.data import Layer
 from omicsnet.cohort.references import References
-from omicsnet.cohort.scales import mvalue_to_beta
+from omicsnet.cohort.scales import mvalues_to_betas
 from omicsnet.fit.inputs import Input
 from omicsnet.fit.results import Embedding
 from omicsnet.model.routes import Route, Scaling, gather
@@ -147,7 +147,7 @@ def _choose_features(task: Task, layer: Layer, plan: Plan) -> list[tuple[str, ..
     rank: Callable[..., tuple[Ints, int]] = rank_by_tukey
     if layer.scale in ("beta", "mvalue"):
         rank = rank_by_moderated_t
-        values = mvalue_to_beta(values) if layer.scale == "mvalue" else values
+        values = mvalues_to_betas(values) if layer.scale == "mvalue" else values
     cells = values.to_numpy()
     ranked = [rank(cells[rows], plan.target[rows], settings) for rows in plan.training]
     count = max(ranked[-1][1], settings.min_features)

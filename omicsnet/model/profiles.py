@@ -8,7 +8,7 @@ import pandas as pd
 
 from omicsnet.cohort.data import Kind, Layer
 from omicsnet.cohort.layers import Expected
-from omicsnet.cohort.scales import Scale, beta_to_mvalue, mvalue_to_beta, to_analysis_scale
+from omicsnet.cohort.scales import Scale, betas_to_mvalues, mvalues_to_betas, to_analysis_scale
 from omicsnet.stats.arrays import Floats
 
 # Standard scores are capped, so that a few wild features do not decide for a whole layer.
@@ -79,9 +79,9 @@ class LayerProfile:
         absent = 0.0 if layer.absent_is_zero else np.nan
         values = values.reindex(columns=list(self.features), fill_value=absent)
         if (scale, self.scale) == ("mvalue", "beta"):
-            return mvalue_to_beta(values)
+            return mvalues_to_betas(values)
         if (scale, self.scale) == ("beta", "mvalue"):
-            return beta_to_mvalue(values)
+            return betas_to_mvalues(values)
         return to_analysis_scale(values, scale)
 
     def scores(self, analysed: pd.DataFrame | Floats) -> Floats:
