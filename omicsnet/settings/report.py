@@ -20,11 +20,14 @@ class ReportSettings:
     # Draw UMAP beside t-SNE (needs the `umap` extra).
     umap: bool = False
     # t-SNE and UMAP draw a sample of at most this many patients.
-    map_patients: Annotated[int, Ge(10)] = 600
+    map_patients: Annotated[int, Ge(10)] = 1000
 
     def shown_names(self, subtypes: Sequence[str]) -> dict[str, str]:
         """Map each subtype to the name that users see, in the order that they see them."""
         names = {subtype: self.names.get(subtype, subtype) for subtype in subtypes}
+        # Which subtypes exist is known only after training, too late to refuse a name in use.
+        kept = {name for subtype, name in names.items() if name == subtype}
+        names |= {s: f"{name} ({s})" for s, name in names.items() if name in kept - {s}}
         place = {name: i for i, name in enumerate(self.order)}
         ordered = sorted(names, key=lambda s: place.get(names[s], place.get(s, len(self.order))))
         return {subtype: names[subtype] for subtype in ordered}

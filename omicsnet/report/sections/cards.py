@@ -17,6 +17,10 @@ from omicsnet.wording import counted, endpoint_name, heading
 
 _LISTED = 3
 _NONE = ["None stands out"]
+_ONE_GROUP = (
+    "Markers, mutations, pathways, the other comparisons and the assay table need at least two "
+    "subtypes. A fixed K, such as k=2, describes a split and still judges it."
+)
 _ARROWS = {"up": "↑", "down": "↓"}
 
 
@@ -99,7 +103,7 @@ def _stability(subtype: str, contents: Contents) -> list[str]:
         if len(overlap):
             lines.append("Overlap " + ", ".join(f"{v:.2f} across {k}" for k, v in overlap.items()))
     clustering = contents.discovery.clustering if contents.discovery else None
-    if clustering and clustering.consensus is not None:
+    if clustering and clustering.consensus is not None and clustering.k > 1:
         lines.append(
             f"Mean consensus {clustering.confidence[clustering.labels == subtype].mean():.2f}"
         )
@@ -140,6 +144,8 @@ def card_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
     for subtype, name in palette.names.items():
         facts = _facts(subtype, contents, palette)
         yield Card(name, palette.colours[subtype], int(sizes[subtype]), shares[subtype], facts)
+    if len(sizes) == 1:
+        yield Text(_ONE_GROUP, "missing")
     rows = pd.DataFrame({"patients": sizes, "share": shares, "colour": palette.colours})
     yield Table(
         "subtype_sizes", "Sizes and colours", rows.reset_index(names="subtype"), show="file"

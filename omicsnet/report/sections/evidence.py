@@ -25,8 +25,7 @@ def _structure(structure: Structure, palette: Palette) -> Iterator[Block]:
     if len(structure.pairs):
         caption = (
             "Is there a gap between each two subtypes? Cells hold the p-value. For the whole "
-            f"partition: gaps {p_text(structure.gap_p)}, "
-            f"repeatability {p_text(structure.repeatability_p)}."
+            f"partition, {p_text(structure.gap_p)}."
         )
         draw = partial(_draw_pairs, structure.pairs, palette)
         yield Plot("structure", "Structure by pair", caption, draw)
@@ -63,8 +62,9 @@ def _draw_confounding(table: pd.DataFrame, sheet: Sheet) -> None:
 
 
 def _draw_contribution(contribution: pd.DataFrame, sheet: Sheet) -> None:
-    for column, values in contribution.round(2).rename(index=heading).iloc[:, :2].items():
-        bars(sheet, values, label=heading(column))
+    rows = contribution.round(2).rename(index=heading)
+    bars(sheet, rows["share"], label="Share of the separation").set_xlim(0, 1)
+    bars(sheet, rows["accuracy"], label="Balanced accuracy from this layer alone").set_xlim(0, 1)
 
 
 def evidence_blocks(verdict: Verdict, palette: Palette) -> Iterator[Block]:

@@ -110,7 +110,7 @@ def _sets(
     table, key = _strengths(result)
     if len(table):
         draw = partial(_draw_sets, table, _strengths(lead)[0], key, palette)
-        yield Plot(name, title, f"{result.source} A dot marks significance after FDR.", draw)
+        yield Plot(name, title, f"{result.source} A dot marks a significant set.", draw)
     if isinstance(result, Scores):
         yield from score_tables(name, title, result)
     else:

@@ -22,8 +22,8 @@ def _answers(verdict: Verdict, level: float) -> dict[str, Answer]:
     answers = {}
     if verdict.structure:
         answers["structure"] = _STRUCTURE[verdict.structure.kind]
-    if verdict.replication:
-        answers["replication"] = f"{verdict.replication.resample_agreement:.2f} of 1", "neutral"
+    if verdict.replication and verdict.replication.by_subtype["resamples"].notna().any():
+        answers["replication"] = f"Index {verdict.replication.resample_agreement:.2f}", "neutral"
     for survival in list(verdict.prognosis.endpoints.values())[:1] if verdict.prognosis else ():
         if survival.p is not None:
             differs = survival.p < level
