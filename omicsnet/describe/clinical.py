@@ -13,6 +13,7 @@ from omicsnet.stats.contingency import chi_squared
 from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.groups import kruskal_wallis
 from omicsnet.stats.order import natural_order
+from omicsnet.wording import number
 
 _MAX_LEVELS = 15
 # Whole numbers with this few values are codes, such as a grade.
@@ -163,8 +164,6 @@ def _cells(values: pd.Series, grouping: Grouping) -> Iterator[tuple[str, str, bo
 def _quartiles(values: Floats) -> str:
     if len(values) == 0:
         return ""
-    low, middle, high = (
-        f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
-        for value in np.percentile(values, [25, 50, 75])
-    )
+    # Without separators, so that a year reads as one.
+    low, middle, high = (number(v).replace(",", "") for v in np.percentile(values, [25, 50, 75]))
     return f"{middle} ({low} to {high})"

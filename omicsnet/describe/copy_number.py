@@ -51,7 +51,7 @@ def describe_copy_number(
         values = grouping.within(layer.analysed)
         if layer.scale in ("calls", "binary"):
             values, threshold = np.sign(values), _CALL_THRESHOLD
-            rule = "a call other than 0, in a net half of a band's genes"
+            rule = "any call but 0 (where genes are averaged, in a net half of them)"
         regions = _from_band_names(values, bands) or _from_genes(
             values, layer, bands, references.gene_positions(cohort.genome)
         )

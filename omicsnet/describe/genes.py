@@ -14,6 +14,8 @@ from omicsnet.stats.arrays import Ints
 
 HOW_TO_GET = "`omicsnet fetch references` downloads it; then set reference=FOLDER"
 HOW_TO_MAP = "If the identifiers differ, add a gene table to the reference folder or a feature map."
+# Below this share of a reference's genes, the two may be using different identifiers.
+MISMATCH_SHARE = 0.05
 _NAMED_BY_GENE: tuple[Kind, ...] = ("mrna", "lncrna", "protein", "cnv", "mutation")
 _MIN_MEASURED_SHARE = 0.5
 

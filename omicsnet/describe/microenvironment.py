@@ -9,7 +9,7 @@ import pandas as pd
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
-from omicsnet.describe.genes import HOW_TO_GET, Expression
+from omicsnet.describe.genes import HOW_TO_GET, MISMATCH_SHARE, Expression
 from omicsnet.describe.grouping import Grouping, compare_scores
 from omicsnet.describe.inputs import given_fractions, signature_matrix
 from omicsnet.describe.results import Scores, Unavailable
@@ -112,11 +112,9 @@ def _why_not(
     members = expression.members(genes)
     least = max(2, int(np.ceil(settings.min_signature_share * len(genes))))
     if len(members) < least:
-        advice = (
-            "Use genome-wide expression."
-            if len(members) > 0.05 * len(genes)
-            else expression.contrast_names(genes)
-        )
+        advice = "Use genome-wide expression."
+        if len(members) < MISMATCH_SHARE * len(genes):
+            advice += f" {expression.contrast_names(genes)}"
         return (
             f"{signature} needs {least} of its {len(genes)} genes "
             f"({settings.min_signature_share:.0%}), and {len(members)} were measured. {advice}"

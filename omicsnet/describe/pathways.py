@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.references import References
-from omicsnet.describe.genes import HOW_TO_GET, Expression
+from omicsnet.describe.genes import HOW_TO_GET, MISMATCH_SHARE, Expression
 from omicsnet.describe.grouping import Grouping, comparable, compare_scores, needs_two_subtypes
 from omicsnet.describe.inputs import gene_set_collections
 from omicsnet.describe.results import Enrichment, Markers, Scores, Unavailable
@@ -74,20 +74,22 @@ def match_sets(
     measured = {key: expression.members(genes) for key, genes in sets.items()}
     largest = min(high, expression.values.shape[1] - 1)
     kept = {key: found for key, found in measured.items() if low <= len(found) <= largest}
+    both_names = expression.contrast_names(next(iter(sets.values())))
     if not kept:
         sizes = [len(found) for found in measured.values()]
         return Unavailable(
             f"No gene set could be tested: each needs {low} to {high} measured genes "
-            f"(describe.set_size), and they have {min(sizes)} to {max(sizes)}. "
-            + expression.contrast_names(next(iter(sets.values())))
+            f"(describe.set_size), and they have {min(sizes)} to {max(sizes)}. {both_names}"
         )
     names = pd.DataFrame(list(kept), columns=["collection", "gene_set"])
     names["size"] = [len(found) for found in kept.values()]
     share = sum(map(len, measured.values())) / sum(map(len, sets.values()))
     source = (
         f"{len(kept):,} of the {len(sets):,} sets in {', '.join(collections)} were tested; "
-        f"{expression.layer.name} measures {share:.0%} of their genes."
+        f"{expression.layer.name} measures {share:.1%} of their genes."
     )
+    if share < MISMATCH_SHARE:
+        source += f" That is too few to rule any pathway out. {both_names}"
     return MatchedSets(expression, names, list(kept.values()), source)
 
 

@@ -35,6 +35,7 @@ class Profile:
 
     subtypes: tuple[str, ...]
     patients: tuple[int, ...]
+    # The layer with the strongest markers comes first.
     layers: dict[str, LayerProfile]
 
 
@@ -56,6 +57,7 @@ def profile_discovery(cohort: Cohort, labels: pd.Series) -> Profile:
                 markers.to_numpy(), grouping.codes(markers.index), len(grouping.subtypes)
             )
             layers[name] = LayerProfile(tuple(markers.columns), effects[:, kept], in_group)
+    layers = dict(sorted(layers.items(), key=lambda item: -np.nansum(item[1].effects ** 2)))
     sizes = labels.value_counts()
     return Profile(grouping.subtypes, tuple(int(sizes[s]) for s in grouping.subtypes), layers)
 
@@ -70,6 +72,7 @@ def in_group_proportions(values: Floats, codes: Ints, groups: int) -> Floats:
     """Return each group's share of patients whose nearest neighbour is in the same group.
 
     From Kapp and Tibshirani (2007), with Euclidean distance on standardised features.
+    Tied neighbours, common with mutations, count equally.
     """
     if len(values) < 2:
         return np.full(groups, np.nan)
@@ -78,6 +81,7 @@ def in_group_proportions(values: Floats, codes: Ints, groups: int) -> Floats:
     # The squared distance, less the term that is the same for every candidate.
     distance = (points**2).sum(axis=1) - 2 * points @ points.T
     np.fill_diagonal(distance, np.inf)
-    is_inside = codes[distance.argmin(axis=1)] == codes
-    inside = np.bincount(codes, is_inside, minlength=groups)
+    is_nearest = distance <= distance.min(axis=1, keepdims=True) + 1e-9
+    shares = (is_nearest & (codes == codes[:, None])).sum(axis=1) / is_nearest.sum(axis=1)
+    inside = np.bincount(codes, shares, minlength=groups)
     return divide(inside, np.bincount(codes, minlength=groups))

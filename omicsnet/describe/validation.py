@@ -82,7 +82,7 @@ def validate(
             "share": divide(patients, patients.sum()),
             **_against_null("concordance", seen.concordance, [n.concordance for n in nulls]),
             "strength": seen.strength,
-            "discovery_in_group": _mean([one.in_group for one in shared.layers.values()]),
+            "discovery_in_group": next((one.in_group for one in shared.layers.values()), np.nan),
             **_against_null("in_group", seen.in_group, [n.in_group for n in nulls]),
         }
     )
@@ -99,6 +99,8 @@ def validate(
         "markers were compared."
         for name, layer in shared.layers.items()
     ]
+    if shared.layers:
+        notes.append(f"In-group proportions are on the markers of {next(iter(shared.layers))}.")
     if len(sampled) < len(calls):
         notes.append(f"Markers were compared on a random {len(sampled):,} of the patients.")
     shares_p = chi_squared([discovery, patients]).p
@@ -124,18 +126,16 @@ def _measure(values: Values, profile: Profile, probabilities: Probabilities) -> 
         unknown = np.full(groups, np.nan)
         return _Likeness(unknown, unknown, unknown, {})
     grouping = Grouping.of(probabilities(values).dropna().idxmax(axis=1), profile.subtypes)
-    effects, in_group = {}, []
-    for name, layer in profile.layers.items():
-        markers = grouping.within(values[name][list(layer.features)])
-        effects[name] = marker_effects(grouping.moments(markers))
-        codes = grouping.codes(markers.index)
-        in_group.append(in_group_proportions(markers.to_numpy(), codes, groups))
+    markers = {name: values[name][list(layer.features)] for name, layer in profile.layers.items()}
+    effects = {name: marker_effects(grouping.moments(frame)) for name, frame in markers.items()}
+    strongest = grouping.within(next(iter(markers.values())))
+    in_group = in_group_proportions(strongest.to_numpy(), grouping.codes(strongest.index), groups)
     before = np.hstack([layer.effects for layer in profile.layers.values()])
     after = np.hstack(list(effects.values()))
     before, after = np.where(np.isnan(before + after), 0, [before, after])
     product, size = (before * after).sum(axis=1), np.linalg.norm(before, axis=1)
     concordance = divide(product, size * np.linalg.norm(after, axis=1))
-    return _Likeness(concordance, divide(product, size**2), _mean(in_group), effects)
+    return _Likeness(concordance, divide(product, size**2), in_group, effects)
 
 
 def _scrambles(frame: pd.DataFrame, rng: np.random.Generator) -> Iterator[pd.DataFrame]:
@@ -158,16 +158,11 @@ def _scrambles(frame: pd.DataFrame, rng: np.random.Generator) -> Iterator[pd.Dat
         yield pd.DataFrame(scrambled, frame.index, frame.columns)
 
 
-def _mean(rows: list[Floats]) -> Floats:
-    """Average the rows, leaving out NaN."""
-    return np.asarray(pd.DataFrame(rows).mean() if rows else np.nan)
-
-
 def _against_null(name: str, seen: Floats, nulls: list[Floats]) -> dict[str, Floats]:
     p = (1 + (np.array(nulls) >= seen).sum(axis=0)) / (1 + len(nulls))
     return {
         name: seen,
-        f"null_{name}": _mean(nulls),
+        f"null_{name}": pd.DataFrame(nulls).mean().to_numpy(),
         f"{name}_p": np.where(np.isnan(seen), np.nan, p),
     }
 

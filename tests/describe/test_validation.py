@@ -103,3 +103,9 @@ def test_a_stored_profile_holds_no_patient_identifier(tmp_path):
 
     assert load(Profile, tmp_path / "profile").patients == (50, 50, 50)
     assert not any(b"patient1" in path.read_bytes() for path in (tmp_path / "profile").iterdir())
+
+
+def test_tied_neighbours_count_equally():
+    proportions = in_group_proportions(np.zeros((5, 2)), np.array([0, 0, 0, 1, 1]), 2)
+
+    assert proportions == pytest.approx([2 / 4, 1 / 4])
