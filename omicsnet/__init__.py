@@ -19,9 +19,11 @@ if TYPE_CHECKING:
         sweep,
         train,
     )
+    from omicsnet.cluster.estimator import ConsensusClustering
 
 __version__ = "0.1.0"
 __all__ = [
+    "ConsensusClustering",
     "InputError",
     "check_cohort",
     "compare",
@@ -40,7 +42,8 @@ __all__ = [
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"omicsnet has no {name!r}. It has: {', '.join(__all__)}.")
-    return getattr(import_module("omicsnet.api"), name)
+    module = "cluster.estimator" if name == "ConsensusClustering" else "api"
+    return getattr(import_module(f"omicsnet.{module}"), name)
 
 
 def __dir__() -> list[str]:

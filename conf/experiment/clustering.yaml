@@ -6,6 +6,9 @@ defaults:
 k: 5
 stop_after: cluster
 
+cluster:
+  choose_by: silhouette  # PAC needs a consensus
+
 hydra:
   mode: MULTIRUN
   sweeper:

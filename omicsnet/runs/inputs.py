@@ -1,13 +1,13 @@
 """Getting a run's inputs, and refusing what would otherwise fail after training."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
 from omicsnet.cohort.data import Cohort
-from omicsnet.cohort.read import read_cohort
+from omicsnet.cohort.read import Expected, read_cohort
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.runs.cache import fingerprint
@@ -18,7 +18,10 @@ Settings = TypeVar("Settings", bound=TrainSettings)
 
 
 def load_cohort(
-    source: Any, references: References | None = None, layers: Sequence[str] | None = None
+    source: Any,
+    references: References | None = None,
+    layers: Sequence[str] | None = None,
+    expected: Mapping[str, Expected] | None = None,
 ) -> Cohort:
     """Read a cohort; with no source, simulate one."""
     if isinstance(source, str) and source == IN_MEMORY:
@@ -27,7 +30,7 @@ def load_cohort(
         from omicsnet.cohort.simulate import simulate_cohort
 
         return simulate_cohort().select(layers)
-    return read_cohort(source, references, layers=layers)
+    return read_cohort(source, references, layers=layers, expected=expected)
 
 
 def cohort_identity(cohort: Cohort) -> str:
@@ -74,10 +77,6 @@ def check_settings_against(cohort: Cohort, settings: TrainSettings, references: 
         from omicsnet.verdict.prognosis import check_prognosis
 
         check_prognosis(cohort, settings)
-    if settings.screen.enabled:
-        from omicsnet.fit.screen import check_screen
-
-        check_screen(cohort, settings)
     if settings.stop_after is None:
         from omicsnet.describe.drivers import check_drivers
         from omicsnet.describe.inputs import check_inputs

@@ -1,12 +1,12 @@
 """Prediction, from a model and a cohort to a table of calls. It imports no torch."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from omicsnet.cohort.data import Cohort
-from omicsnet.cohort.read import Expected, read_cohort
+from omicsnet.cohort.read import read_cohort
 from omicsnet.errors import InputError
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.tsv import write_table
@@ -24,22 +24,12 @@ def predict_calls(
         raise InputError("predict needs cohort=DIR: the patients to assign.")
     model = model or SubtypeModel.load(Path(str(settings.model)).expanduser())
     source = Path(str(settings.cohort)).expanduser() if source is None else source
-    if settings.out is None:
-        return model.predict(_read_for(model, source, settings), settings)
-    with new_file(Path(settings.out).expanduser()) as unfinished:
-        calls = model.predict(_read_for(model, source, settings), settings)
-        write_table(calls, unfinished, index=True)
+    # Refuses a layer that the model lacks before any file is read.
+    model.profiles(settings)
+    out = nullcontext() if settings.out is None else new_file(Path(settings.out).expanduser())
+    with out as unfinished:
+        cohort = read_cohort(source, layers=settings.layers, expected=model.expected)
+        calls = model.predict(cohort, settings)
+        if unfinished is not None:
+            write_table(calls, unfinished, index=True)
     return calls
-
-
-def _read_for(
-    model: SubtypeModel,
-    source: Any,
-    settings: PredictSettings,
-) -> Cohort:
-    """Read a cohort with the model's help: one patient's values cannot show their own scale."""
-    expected = {
-        name: Expected(profile.kind, profile.scale, profile.features)
-        for name, profile in model.profiles(settings).items()
-    }
-    return read_cohort(source, layers=settings.layers, expected=expected)

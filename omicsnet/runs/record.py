@@ -1,6 +1,6 @@
 """The results that took training, stored so that a report can be made again without it."""
 
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from omicsnet.classify.results import AssayTable
 from omicsnet.cohort.data import Cohort
 from omicsnet.describe.driver_results import Panel
+from omicsnet.describe.profile import Profile
 from omicsnet.errors import InputError
 from omicsnet.fit.results import Discovery
 from omicsnet.model import storage
@@ -19,6 +20,8 @@ from omicsnet.runs.inputs import cohort_identity
 from omicsnet.runs.result import Run
 from omicsnet.verdict.outcomes import AssignedSurvival, Prognosis
 from omicsnet.verdict.results import Verdict
+
+_RECORD = "record"
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,14 @@ def save_record(run: Run, folder: Path) -> None:
     assert results.discovery is not None
     values = {item.name: getattr(results, item.name, None) for item in fields(Record)}
     values |= {"cohort": cohort_identity(results.cohort), "calls": run.calls}
-    outside = _outside(results.discovery.embedding.cohort, run.model)
-    storage.save(_pack(values, outside), folder)
+    embedding = replace(results.discovery.embedding, variants=())
+    values["discovery"] = replace(results.discovery, embedding=embedding)
+    storage.save(_pack(values, _outside(embedding.cohort, run.model)), folder / _RECORD)
 
 
 def recorded_cohort(run: Path) -> str | None:
     """Return the digest of a run's cohort, if it kept a record."""
-    return str(_read(run)["cohort"]) if (run / "record").is_dir() else None
+    return str(_read(run)["cohort"]) if (run / _RECORD).is_dir() else None
 
 
 def load_record(run: Path, embedded: Cohort, model: SubtypeModel | None) -> Record:
@@ -53,13 +57,26 @@ def load_record(run: Path, embedded: Cohort, model: SubtypeModel | None) -> Reco
 
 
 def load_prognosis(run: Path) -> Prognosis | None:
-    if not (run / "record").is_dir():
+    if not (run / _RECORD).is_dir():
         return None
     return _build(Prognosis | None, _unpack(_read(run)["verdict"]["prognosis"], {}), run)  # type: ignore[no-any-return]
 
 
+def save_profile(profile: Profile, run: Path) -> None:
+    """The profile holds nothing about any one patient, and travels with the model."""
+    storage.save(profile, run / "model" / "profile")
+
+
+def load_profile(path: Path) -> Profile:
+    """`path` is a run folder, or its model folder."""
+    folder = (path / "model" if (path / "model").is_dir() else path) / "profile"
+    if not folder.is_dir():
+        raise InputError(f"{path} holds a model alone. Give model= the folder of its whole run.")
+    return storage.load(Profile, folder)
+
+
 def _read(run: Path) -> dict[str, Any]:
-    return storage.load(dict[str, Any], run / "record")
+    return storage.load(dict[str, Any], run / _RECORD)
 
 
 def _build(kind: Any, values: Any, run: Path) -> Any:
@@ -72,7 +89,7 @@ def _build(kind: Any, values: Any, run: Path) -> Any:
 
 def _outside(cohort: Cohort, model: SubtypeModel | None) -> dict[str, object]:
     """What is large and is kept elsewhere: the record only names it."""
-    embedder = model and model.assigner.embedder
+    embedder = model and model.embedder
     return {"cohort": cohort} | ({"embedder": embedder} if embedder else {})
 
 

@@ -77,6 +77,8 @@ def _explain(error: ValidationError, known: Mapping[str, Any]) -> InputError:
         return InputError(f"{place} is required. Add {place}=... to the command.")
     if first["type"] == "value_error":
         return InputError(str(first["ctx"]["error"]))
+    if first["type"] == "missing":
+        return InputError(f"{place.rpartition('.')[0]} is incomplete: it is {first['input']!r}.")
     key = next((key for key in known if f"{place}.".startswith(f"{key}.")), place)
     # A value that fits no member of a union has a complaint from each.
     complaints = [p["msg"] for p in problems if p["loc"][:-1] == first["loc"][:-1]]

@@ -3,15 +3,12 @@
 import json
 from dataclasses import replace
 
-from omicsnet.model import storage
 from omicsnet.progress import Stopwatch
 from omicsnet.report.tsv import write_table
 from omicsnet.runs.configure import to_yaml
 from omicsnet.runs.folder import CONFIG, SUMMARY, RunFolder
-from omicsnet.runs.record import save_record
+from omicsnet.runs.record import save_profile, save_record
 from omicsnet.runs.result import Run
-
-PROFILE = "profile"
 
 
 def write_into(folder: RunFolder, run: Run) -> Run:
@@ -31,9 +28,9 @@ def write_into(folder: RunFolder, run: Run) -> Run:
         if run.model is not None:
             run.model.save(staging / "model")
         if run.profile is not None:
-            storage.save(run.profile, staging / "model" / PROFILE)
+            save_profile(run.profile, staging)
         if results.verdict is not None and results.labels_source is None:
-            save_record(run, staging / "record")
+            save_record(run, staging)
         write_report(results, staging)
     summary = json.dumps(run.summary, indent=2, allow_nan=False)
     (staging / SUMMARY).write_text(summary + "\n", encoding="utf-8")

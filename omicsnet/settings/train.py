@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from omicsnet.errors import InputError
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.classifier import ClassifierSettings
 from omicsnet.settings.cluster import ClusterSettings
@@ -65,18 +64,6 @@ class TrainSettings:
     report: ReportSettings = field(default_factory=ReportSettings)
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     logger: LoggerSettings = field(default_factory=LoggerSettings)
-
-    def __post_init__(self) -> None:
-        cluster = self.cluster
-        if cluster.min_k > cluster.max_k:
-            raise InputError(
-                f"cluster.min_k ({cluster.min_k}) is above cluster.max_k ({cluster.max_k}). "
-                "Change one of them."
-            )
-        if cluster.pac_bounds[0] >= cluster.pac_bounds[1]:
-            raise InputError("cluster.pac_bounds must give the lower bound first, as in [0.1,0.9].")
-        if not self.autoencoder.widths:
-            raise InputError("autoencoder.widths is empty. Give at least the bottleneck: [20].")
 
 
 @dataclass(frozen=True)

@@ -34,5 +34,5 @@ class Runtime:
         return replace(self, trainer=replace(self.trainer, devices=1))
 
     def for_refit(self, seed: int) -> Self:
-        """For fits that only measure: one device, no log and no checkpoints."""
-        return replace(self.on_one_device(), seed=seed, log_epoch=None, checkpoints=None)
+        """For fits that only measure: one device, no log, no checkpoints and no cache."""
+        return type(self)(self.on_one_device().trainer, seed)

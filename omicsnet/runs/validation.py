@@ -1,0 +1,67 @@
+"""A run's subtypes in another cohort."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from omicsnet.describe.validation import validate
+from omicsnet.model.subtype_model import SubtypeModel
+from omicsnet.progress import Stopwatch
+from omicsnet.report.contents import Contents
+from omicsnet.runs.record import load_profile, load_prognosis
+from omicsnet.runs.result import Run
+from omicsnet.settings.predict import MatchSettings, PredictSettings
+from omicsnet.verdict.confounding import assess_confounding
+from omicsnet.verdict.prognosis import assess_prognosis
+from omicsnet.verdict.results import Verdict
+
+
+def validate_run(
+    results: Contents, run: Path, model: SubtypeModel, match: MatchSettings, stopwatch: Stopwatch
+) -> Run:
+    """Assign the patients of `results.cohort`, and compare them with the run's own."""
+    cohort, settings = results.cohort, results.settings
+    options = PredictSettings(layers=settings.layers, match=match)
+    with stopwatch.stage("classify"):
+        calls = model.assign(cohort, options)
+    labels = calls["subtype"].dropna()
+    with stopwatch.stage("verdict"):
+        validation = validate(
+            model.analysed(cohort, options),
+            calls["subtype"],
+            load_profile(run),
+            model.probabilities,
+            settings.describe,
+            seed=settings.seed,
+        )
+        verdict = _outcomes(results, labels) if labels.nunique() > 1 else None
+    style = replace(
+        settings.report,
+        names=settings.report.names or model.names,
+        order=settings.report.order or list(model.order),
+        colours=settings.report.colours or model.colours,
+    )
+    results = replace(
+        results,
+        settings=replace(settings, report=style),
+        labels=labels,
+        labels_source=run.name,
+        verdict=verdict,
+        validation=validation,
+        discovery_prognosis=load_prognosis(run),
+    )
+    return Run(results, calls)
+
+
+def _outcomes(results: Contents, labels: pd.Series) -> Verdict:
+    """A classifier cuts any cohort into groups, so their structure is not tested."""
+    cohort, settings = results.cohort, results.settings
+    level = settings.verdict.level
+    prognosis = assess_prognosis(
+        cohort, labels, settings.prognosis, seed=settings.seed, level=level
+    )
+    confounding = assess_confounding(cohort, labels, level=level)
+    said = {"prognosis": prognosis.sentences, "confounding": confounding.sentences}
+    sentences = {topic: " ".join(text) for topic, text in said.items() if text}
+    return Verdict(None, None, prognosis, confounding, None, None, sentences)
