@@ -1,11 +1,28 @@
 """What looks wrong in a cohort that could be read."""
 
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from omicsnet.cohort.data import Cohort
+import numpy as np
 
-Topic = Literal["swap", "duplicate", "outlier", "batch", "dates", "missing", "reading"]
+from omicsnet.cohort.cells import examples
+from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.cohort.quality.profile import Profile, profile_layer
+from omicsnet.cohort.quality.samples import batch_axis, find_outliers, find_twins
+from omicsnet.cohort.quality.swaps import find_swaps
+from omicsnet.stats.arrays import Floats
+
+Topic = Literal["swap", "duplicate", "outlier", "batch", "dates", "missing"]
+
+_DATE = re.compile(
+    r"\d\d?[-/ .](mar|sept?|oct|dec|feb|nov|apr)(-\d+)?|(mar|sep|oct|dec|feb|nov|apr)[-/ ]\d\d?"
+    r"|\d{4}-\d\d-\d\d( 00:00:00)?|\d\d?[/.]\d\d?[/.]\d{4}",
+    re.IGNORECASE,
+)
+# Excel counts days from 1900: these are the years 2001 to 2036.
+_SERIAL_DATE = re.compile(r"(3[7-9]|4\d)\d{3}")
 
 
 @dataclass(frozen=True)
@@ -20,4 +37,92 @@ class Finding:
 
 
 def check_cohort(cohort: Cohort) -> tuple[Finding, ...]:
-    return ()
+    """Look for swaps, duplicates, outliers, batches, dates for genes and sparse patients."""
+    return inspect_cohort(cohort)[0]
+
+
+def inspect_cohort(cohort: Cohort) -> tuple[tuple[Finding, ...], list[str]]:
+    """Return the findings, and the layers that could not be tested for swaps."""
+    # A few mutations say too little about a patient for any of the tests.
+    summaries = {n: profile_layer(v) for n, v in cohort.layers.items() if v.kind != "mutation"}
+    profiles = {name: profile for name, profile in summaries.items() if profile is not None}
+    swaps, untested = find_swaps(profiles)
+    findings = []
+    for name, layer in cohort.layers.items():
+        if own := [swap for swap in swaps if swap.layer == name]:
+            moves = examples((f"{swap.patient} fits {swap.fits}" for swap in own), 20)
+            advice = "Compare them with the laboratory's records; correct or exclude them."
+            where = f"In {name}" if len(profiles) > 2 else f"Between {' and '.join(profiles)}"
+            message = f"{where}, {len(own)} samples are probably swapped: {moves}. {advice}"
+            findings.append(Finding("swap", name, message, tuple(swap.patient for swap in own)))
+        findings += [*_dates(layer), *_sparse_patients(layer)]
+        if name in profiles:
+            findings += _layer_findings(cohort, layer, profiles[name])
+    findings += _duplicates(cohort, profiles)
+    return tuple(findings), [n for n in cohort.layers if n in untested or n not in profiles]
+
+
+def missing_by_patient(layer: Layer) -> Floats:
+    """Return each patient's share of missing values, without a copy of the whole layer."""
+    cells, counts = layer.values.to_numpy(), np.zeros(len(layer.patients))
+    for start in range(0, cells.shape[1], 2000):
+        counts += np.isnan(cells[:, start : start + 2000]).sum(axis=1)
+    return counts / max(cells.shape[1], 1)
+
+
+def _layer_findings(cohort: Cohort, layer: Layer, profile: Profile) -> Iterator[Finding]:
+    name = layer.name
+    if outliers := find_outliers(profile):
+        message = (
+            f"In {name}, these lie far from all other patients: {examples(outliers, 10)}. "
+            "A failed assay can pass for a subtype: look at their quality, or exclude them."
+        )
+        yield Finding("outlier", name, message, tuple(outliers))
+    for column in (name for name in cohort.roles.technical if name in cohort.clinical):
+        if found := batch_axis(profile, cohort.clinical[column]):
+            axis, share = found
+            message = (
+                f"{name} splits by {column}, which explains {share:.0%} of its principal component "
+                f"{axis + 1} ({profile.shares[axis]:.0%} of the layer's variance). Unless {column} "
+                f"goes with the diagnosis, consider prepare.remove=[{column}]."
+            )
+            yield Finding("batch", name, message, (column,))
+
+
+def _duplicates(cohort: Cohort, profiles: Mapping[str, Profile]) -> Iterator[Finding]:
+    layers: dict[tuple[str, ...], list[str]] = {}
+    for name, profile in profiles.items():
+        for twins in find_twins(profile, cohort.layers[name].kind):
+            layers.setdefault(tuple(sorted(twins)), []).append(name)
+    for names in dict.fromkeys(map(tuple, layers.values())):
+        pairs = [pair for pair, found in layers.items() if tuple(found) == names]
+        message = (
+            f"In {', '.join(names)}, these are nearly identical: "
+            f"{examples((' and '.join(pair) for pair in pairs), 10)}. "
+            "If a pair is one patient or one sample, exclude one of the two."
+        )
+        patients = tuple(dict.fromkeys(patient for pair in pairs for patient in pair))
+        yield Finding("duplicate", names[0] if len(names) == 1 else None, message, patients)
+
+
+def _dates(layer: Layer) -> Iterator[Finding]:
+    features = layer.values.columns.tolist()
+    dates = list(filter(_DATE.fullmatch, features))
+    if sum(map(str.isdigit, features)) < min(40, len(features) / 4):
+        dates += filter(_SERIAL_DATE.fullmatch, features)
+    if dates:
+        message = (
+            f"In {layer.name}, {len(dates)} feature names are dates: {examples(dates, 8)}. A "
+            "spreadsheet does this to genes such as SEPT9 and MARCH1. Restore them from the source."
+        )
+        yield Finding("dates", layer.name, message, tuple(dates))
+
+
+def _sparse_patients(layer: Layer) -> Iterator[Finding]:
+    missing = missing_by_patient(layer)
+    if len(sparse := layer.patients[missing > max(0.5, float(np.median(missing)) + 0.2)]):
+        message = (
+            f"In {layer.name}, {len(sparse)} patients lack far more values than the others: "
+            f"{examples(sparse, 10)}. They would be mostly imputed: consider excluding them."
+        )
+        yield Finding("missing", layer.name, message, tuple(sparse))

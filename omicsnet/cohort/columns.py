@@ -39,7 +39,7 @@ class ClinicalColumns:
             cause = (
                 f"{self.source}: the mark in {column} {unclear} may set off decimals or thousands."
             )
-            doubts.append(Doubt("decimal", cause, 'decimal: "."  (or ",")', ("clinical",)))
+            doubts.append(Doubt("decimal", cause, 'decimal: "."  # or ","', ("clinical",)))
         try:
             return pd.Series(to_numbers(cells, decimal), self.text.index)
         except NotANumberError as error:

@@ -69,7 +69,7 @@ def turn(
             f"{matrix.source} may have its samples in rows ({examples(values.index, 3)}) or in "
             f"columns ({examples(values.columns, 3)})."
         )
-        line = "orientation: features_in_rows  (or samples_in_rows)"
+        line = "orientation: features_in_rows  # or samples_in_rows"
         matrix = replace(matrix, doubts=(Doubt("orientation", cause, line),))
     if upright is False:
         notes = (*matrix.notes, "Samples are in rows.")

@@ -50,7 +50,9 @@ class Inputs:
     def sheet(self, name: str, tab: str | None = None) -> Sheet:
         if name in self.memory:
             return open_sheet(self.memory[name], name=f"the table {name!r}")
-        return open_sheet(self.path(name), tab=tab)
+        if (path := self.path(name)).suffix.lower() in scverse.SUFFIXES:
+            return open_sheet(scverse.load(path).obs.rename_axis("sample"), name=str(path))
+        return open_sheet(path, tab=tab)
 
     def matrix(self, name: str, spec: LayerSpec) -> Matrix:
         if hasattr(self.memory.get(name), "obs"):

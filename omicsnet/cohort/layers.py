@@ -1,22 +1,23 @@
 """From the matrices in files to a Layer: one sample per patient, known features, kind and scale."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from omicsnet.cohort import features, inference
+from omicsnet.cohort import features
 from omicsnet.cohort.annotations import BIOTYPES, gene_lists
 from omicsnet.cohort.cells import examples
 from omicsnet.cohort.cytobands import band_means
 from omicsnet.cohort.data import Doubt, Genome, Kind, Layer
-from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.formats.matrix import Log, Matrix
 from omicsnet.cohort.identifiers import Origins, choose_samples, respell
+from omicsnet.cohort.inference import settle_scale
 from omicsnet.cohort.inputs import Inputs
 from omicsnet.cohort.naming import KINDS, kind_of_features, kind_of_name
 from omicsnet.cohort.references import References
-from omicsnet.cohort.scales import COPIES_NOTE, Scale, are_copies, copies_to_ratio
+from omicsnet.cohort.scales import Scale
 from omicsnet.cohort.spec import LayerSpec
 from omicsnet.errors import InputError
 
@@ -53,17 +54,13 @@ class Reading:
     doubts: tuple[Doubt, ...]
     segments: pd.DataFrame | None = None
     genome: Genome | None = None
-
-
-@dataclass
-class _Log:
-    notes: list[str] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
+    # True where the values were changed to reach their scale, as percentages are.
+    converted: bool = False
 
 
 def build_layer(name: str, spec: LayerSpec, matrix: Matrix, context: Context) -> Reading:
     """Finish a matrix that has its features in rows."""
-    log = _Log(list(matrix.notes), list(matrix.doubts))
+    log = Log(list(matrix.notes), list(matrix.doubts))
     values, segments = _one_sample_each(matrix, context, log)
     genome = context.inputs.spec.genome or matrix.genome
     if segments is not None:
@@ -75,7 +72,11 @@ def build_layer(name: str, spec: LayerSpec, matrix: Matrix, context: Context) ->
     kind = _kind(name, spec, matrix, context, log)
     title = kind if name in context.inputs.unnamed and not _doubted("kind", log) else name
     expected = context.expected.get(title)
-    values, scale = _scaled(values, kind, spec, matrix, expected, log)
+    given = values
+    values, scale = settle_scale(
+        given, kind, spec.scale, matrix, expected.scale if expected else None, log
+    )
+    converted = values is not given
     values, genes = _named(values, kind, scale, spec, matrix, context, log)
     if expected and kind != "rppa":
         renamed = features.translate(values.index, genes, expected.features, context.references)
@@ -96,16 +97,24 @@ def build_layer(name: str, spec: LayerSpec, matrix: Matrix, context: Context) ->
     rows = len(matrix.values if matrix.segments is None else matrix.segments)
     doubts = tuple(replace(doubt, section=("layers", name)) for doubt in log.doubts)
     return Reading(
-        layer, spec, matrix.format, rows, matrix.values.shape[1], doubts, segments, genome
+        layer,
+        spec,
+        matrix.format,
+        rows,
+        matrix.values.shape[1],
+        doubts,
+        segments,
+        genome,
+        converted,
     )
 
 
-def _doubted(topic: str, log: _Log) -> bool:
+def _doubted(topic: str, log: Log) -> bool:
     return any(doubt.topic == topic for doubt in log.doubts)
 
 
 def _one_sample_each(
-    matrix: Matrix, context: Context, log: _Log
+    matrix: Matrix, context: Context, log: Log
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     values, segments = matrix.values, matrix.segments
     chosen, notes = choose_samples(matrix.source, values.columns.tolist(), context.origins)
@@ -137,7 +146,7 @@ def _one_sample_each(
     return values.set_axis(pd.Index(patients, dtype=object), axis=1, copy=False), segments
 
 
-def _kind(name: str, spec: LayerSpec, matrix: Matrix, context: Context, log: _Log) -> Kind:
+def _kind(name: str, spec: LayerSpec, matrix: Matrix, context: Context, log: Log) -> Kind:
     names = matrix.values.index.tolist()
     by_features = kind_of_features(names)
     kind = (
@@ -162,51 +171,8 @@ def _kind(name: str, spec: LayerSpec, matrix: Matrix, context: Context, log: _Lo
         if len(fitting) == 1:
             return fitting[0]
         cause = f"Nothing says what kind of layer {matrix.source} is."
-        log.doubts.append(Doubt("kind", cause, f"kind: mrna  (or {', '.join(KINDS[1:])})"))
+        log.doubts.append(Doubt("kind", cause, f"kind: mrna  # or {', '.join(KINDS[1:])}"))
     return kind or "mrna"
-
-
-def _scaled(
-    values: pd.DataFrame,
-    kind: Kind,
-    spec: LayerSpec,
-    matrix: Matrix,
-    expected: Expected | None,
-    log: _Log,
-) -> tuple[pd.DataFrame, Scale]:
-    cells = values.to_numpy()
-    if not cells.size and matrix.absent_is_zero:
-        return values, "binary"
-    if not cells.size or not (sample := inference.thin(cells)).size:
-        raise InputError(
-            f"{matrix.source} holds no values: every cell is missing. Export it again."
-        )
-    low, high = inference.value_range(cells)
-    if stated := spec.scale or matrix.scale:
-        if cause := inference.contradiction(stated, sample, low, high):
-            raise InputError(
-                f"{matrix.source} is said to be on the {stated} scale, but {cause}. "
-                "Correct `scale:` in cohort.yaml."
-            )
-        return values, stated
-    if kind == "cnv" and are_copies(sample):
-        log.notes.append(COPIES_NOTE)
-        return copies_to_ratio(values), "log"
-    if kind == "methylation" and low >= 0 and 20 < high <= 100:
-        log.notes.append("The values are percentages; they were divided by 100.")
-        return values / 100, "beta"
-    scales, clear = inference.possible_scales(kind, sample, low, high)
-    if scales[0] == "binary" and not np.isin(sample, (0, 1)).all():
-        log.notes.append("Any value above 0 counts as a mutation.")
-        values = np.sign(values)
-    if expected and expected.scale in scales:
-        return values, expected.scale
-    if not clear:
-        cause = f"{matrix.source} runs from {low:g} to {high:g}, so it may or may not be logged."
-        log.doubts.append(
-            Doubt("scale", cause, f"scale: {scales[0]}  (or {', '.join(scales[1:])})")
-        )
-    return values, scales[0]
 
 
 def _named(
@@ -216,7 +182,7 @@ def _named(
     spec: LayerSpec,
     matrix: Matrix,
     context: Context,
-    log: _Log,
+    log: Log,
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """Return the values under plain, distinct feature names, and the genes of the features."""
     written, references = values.index, context.references

@@ -88,7 +88,7 @@ def read_outcomes(table: ClinicalColumns) -> Outcomes:
             )
         if spec.event == "overall_survival" and name not in declared:
             cause = f"{table.source}: 1 in overall_survival may mean alive or dead."
-            outcomes.doubts.append(Doubt("event", cause, "observed: [1]  (or [0])", _section(name)))
+            outcomes.doubts.append(Doubt("event", cause, "observed: [1]  # or [0]", _section(name)))
     return outcomes
 
 
@@ -177,7 +177,7 @@ def _times(table: ClinicalColumns, name: str, spec: EndpointSpec, outcomes: Outc
             f"{table.source}: the longest {column} is {times.max():g}, which is under a year "
             "if it is in days."
         )
-        line = "time_unit: months  (or days, weeks, years)"
+        line = "time_unit: months  # or days, weeks, years"
         outcomes.doubts.append(Doubt("time_unit", cause, line, ("clinical",)))
     if unit not in (None, "days"):
         outcomes.notes.append(f"{column} is in {unit}; {name}_time holds it in days.")

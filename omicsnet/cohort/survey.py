@@ -125,7 +125,7 @@ def _read(
         if title != name and (title in readings or title in specs):
             cause = f"{matrix.source} is a second {title} table, so it may repeat the first."
             doubts.append(
-                Doubt("layers", cause, "file: FILE  (for each layer to use)", ("layers", title))
+                Doubt("layers", cause, "file: FILE  # for each layer to use", ("layers", title))
             )
             reading = replace(reading, layer=replace(reading.layer, name=name))
         readings[reading.layer.name] = reading

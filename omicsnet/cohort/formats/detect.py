@@ -1,5 +1,6 @@
 """Hand a sheet to the reader of its format."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from omicsnet.cohort.cells import Decimal, key
@@ -8,27 +9,26 @@ from omicsnet.cohort.formats.matrix import Matrix
 from omicsnet.cohort.formats.table import read_grid
 from omicsnet.cohort.sheets import Sheet
 
-_READERS = (gct, geo, gistic, maf, seg, long)
-_READERS_WITH_A_CHOICE = (firehose, single)
+_READERS: dict[Callable[[Sheet], bool], Callable[[Sheet], Matrix]] = {
+    module.recognises: module.read for module in (gct, geo, gistic, maf, seg, long)
+}
 
 
 def has_known_format(sheet: Sheet) -> bool:
-    return any(reader.recognises(sheet) for reader in (*_READERS, *_READERS_WITH_A_CHOICE))
+    return any(test(sheet) for test in (*_READERS, firehose.recognises, single.recognises))
 
 
 def read_matrix(
     sheet: Sheet, *, column: str | None = None, decimal: Decimal | None = None
 ) -> Matrix:
     """Read measurements. `column` picks among several that a file has for each sample."""
-    matrix: Matrix
-    for reader in _READERS:
-        if sheet.head and reader.recognises(sheet):
-            matrix = reader.read(sheet)
-            return matrix
-    for reader in _READERS_WITH_A_CHOICE:
-        if reader.recognises(sheet):
-            matrix = reader.read(sheet, column)
-            return matrix
+    for recognises, read in _READERS.items():
+        if recognises(sheet):
+            return read(sheet)
+    if firehose.recognises(sheet):
+        return firehose.read(sheet, column)
+    if single.recognises(sheet):
+        return single.read(sheet, column)
     matrix = read_grid(sheet, decimal)
     titles = [key(title) for title in sheet.header.cells[:3]]
     if titles[0] == "chromosome_arm" or titles[2:] == ["cytoband"]:

@@ -1,6 +1,6 @@
 """What every reader of measurements returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -33,3 +33,11 @@ class Matrix:
     absent_is_zero: bool = False
     notes: tuple[str, ...] = ()
     doubts: tuple[Doubt, ...] = ()
+
+
+@dataclass
+class Log:
+    """What is said, and what is left open, while something is read."""
+
+    notes: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)

@@ -117,7 +117,7 @@ def read_layout(
         decimal, unclear = decimal_mark(cells)
         if unclear:
             cause = f"{sheet.name}: the mark in {unclear} may set off decimals or thousands."
-            doubts = (Doubt("decimal", cause, 'decimal: "."  (or ",")'),)
+            doubts = (Doubt("decimal", cause, 'decimal: "."  # or ","'),)
     labels, numbers = sheet.numbers(replace(layout, decimal=decimal))
     titles = [layout.names[column] for column in layout.labels]
     annotations = pd.DataFrame(dict(enumerate(labels)), dtype=object).set_axis(titles, axis=1)

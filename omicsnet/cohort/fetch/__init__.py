@@ -1,0 +1,1 @@
+"""Public cohorts and reference sets, downloaded only when the user asks."""

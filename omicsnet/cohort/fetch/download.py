@@ -1,0 +1,94 @@
+"""Downloads that are cached, retried, and either whole or absent."""
+
+import gzip
+import hashlib
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pooch
+import requests
+
+from omicsnet.errors import InputError
+from omicsnet.progress import progress_bar
+
+_CHUNK = 1 << 20
+_TIMEOUT_SECONDS = 60
+
+
+class AbsentError(InputError):
+    """The server has no such file."""
+
+
+class _DamagedError(requests.RequestException):
+    """What arrived is not whole, so another try may help."""
+
+
+@dataclass(frozen=True)
+class Downloader:
+    # None takes the user's cache folder.
+    cache: Path | None = None
+    # An address that stands in for the scheme and host of every source.
+    mirror: str | None = None
+    retries: int = 2
+
+    def get(self, url: str) -> Path:
+        """Return the cached file, and download it first if it is not there."""
+        if self.mirror:
+            if urlsplit(self.mirror).scheme not in ("http", "https"):
+                raise InputError(f"mirror={self.mirror} must begin with https:// or http://.")
+            url = self.mirror.rstrip("/") + urlsplit(url)._replace(scheme="", netloc="").geturl()
+        name = hashlib.sha256(url.encode()).hexdigest()[:24]
+        folder = Path(self.cache).expanduser() if self.cache else pooch.os_cache("omicsnet")
+        store = pooch.Pooch(folder, "", {name: None}, {name: url}, retry_if_failed=self.retries)
+        pooch.get_logger().setLevel("WARNING")
+        try:
+            return Path(store.fetch(name, downloader=_download))
+        except requests.RequestException as error:
+            unreachable = isinstance(error, requests.ConnectionError | requests.Timeout)
+            cause = "the server cannot be reached" if unreachable else error
+            raise InputError(
+                f"{url} could not be downloaded in {self.retries + 1} tries: {cause}. Check the "
+                "connection and run the command again; finished downloads are kept."
+            ) from error
+
+
+def _download(url: str, target: str, _store: object) -> None:
+    """Write to pooch's temporary file, which it moves into the cache if nothing is raised."""
+    with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+        # Amazon's storage, where these files live, answers 403 for a file that is not there.
+        if response.status_code in (403, 404, 410):
+            raise AbsentError(f"{url} is not on the server (HTTP {response.status_code}).")
+        response.raise_for_status()
+        size = response.headers.get("Content-Length", "")
+        title = url.rpartition("/")[2]
+        with (
+            Path(target).open("wb") as file,
+            progress_bar(title, int(size) if size.isdigit() else 0) as advance,
+        ):
+            try:
+                for chunk in response.iter_content(_CHUNK):
+                    advance(file.write(chunk))
+            except requests.exceptions.ChunkedEncodingError as error:
+                raise _DamagedError("the transfer was cut short") from error
+        if size.isdigit() and response.raw.tell() < int(size):
+            raise _DamagedError("the transfer was cut short")
+    _verify(Path(target))
+
+
+def _verify(path: Path) -> None:
+    with path.open("rb") as file:
+        start = file.read(64).lstrip().lower()
+    if not start or start.startswith((b"<!doctype html", b"<html", b"<?xml")):
+        raise _DamagedError("the server sent a web page, or nothing, in place of the file")
+    if start.startswith(b"pk\x03\x04") and not zipfile.is_zipfile(path):
+        raise _DamagedError("the archive is cut short")
+    if start.startswith(b"\x1f\x8b"):
+        try:
+            with gzip.open(path) as stream:
+                while stream.read(_CHUNK):
+                    pass
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise _DamagedError("the file is damaged or cut short") from error

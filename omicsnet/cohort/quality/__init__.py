@@ -1,0 +1,1 @@
+"""The tests behind `check`. Each looks for one kind of mistake."""

@@ -1,0 +1,70 @@
+"""Patients who are too alike, or too unlike the rest, and axes that follow a batch."""
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.data import Kind
+from omicsnet.cohort.quality.profile import Profile
+from omicsnet.stats.arrays import Floats
+
+_SKETCH = 64
+_BLOCK = 1000
+# A twin lies closer than this share of the distance to the fourth nearest patient.
+_TWIN_RATIO = 0.35
+# Different tumours often gain and lose the same arms.
+_COPY_NUMBER_TWIN_RATIO = 0.1
+_OUTLIER_MADS = 6.0
+_BATCH_SHARE = 0.3
+
+
+def find_twins(profile: Profile, kind: Kind) -> list[tuple[str, str]]:
+    """Return pairs of patients who are far closer to each other than to anyone else."""
+    values = profile.values
+    mixing = np.random.default_rng(0).standard_normal((values.shape[1], _SKETCH), dtype=np.float32)
+    sketch = values @ mixing
+    lengths = np.square(sketch).sum(axis=1)
+    nearest, distances = np.empty((len(values), 4), int), np.empty((len(values), 4))
+    for start in range(0, len(values), _BLOCK):
+        rows = np.arange(start, min(start + _BLOCK, len(values)))
+        rough = lengths - 2 * sketch[rows] @ sketch.T
+        closest = rows
+        for rank in range(nearest.shape[1]):
+            rough[rows - start, closest] = np.inf
+            closest = nearest[rows, rank] = rough.argmin(axis=1)
+            distances[rows, rank] = np.linalg.norm(values[rows] - values[closest], axis=1)
+    # Tumours without any change, as copy number has many, are alike without being the same.
+    apart = np.maximum(distances.max(axis=1), 1e-6)
+    usual = apart > np.median(apart) / 2
+    ratio = _COPY_NUMBER_TWIN_RATIO if kind == "cnv" else _TWIN_RATIO
+    close = (distances < ratio * apart[:, None]) & usual[:, None] & usual[nearest]
+    pairs = {tuple(sorted((row, nearest[row, rank]))) for row, rank in np.argwhere(close)}
+    return [(profile.patients[first], profile.patients[second]) for first, second in sorted(pairs)]
+
+
+def find_outliers(profile: Profile) -> list[str]:
+    """Return the patients farthest from the centre, on a log scale, by a robust z-score."""
+    distance = np.log(np.square(profile.values).mean(axis=1) + 1e-12)
+    excess = distance - np.median(distance)
+    spread = 1.4826 * np.median(np.abs(excess))
+    # In a very even cohort, a small excess is many deviations; twice the usual distance is not.
+    far = np.flatnonzero(excess > max(_OUTLIER_MADS * spread, np.log(4)))
+    return list(profile.patients[far[np.argsort(-excess[far])]])
+
+
+def batch_axis(profile: Profile, batches: pd.Series) -> tuple[int, float] | None:
+    """Return the leading axis that a batch explains most, and that share, if it is large.
+
+    The share is omega squared, which allows for the number of batches.
+    """
+    codes, names = pd.factorize(batches.reindex(profile.patients))
+    axes, codes = profile.axes[codes >= 0, :5], codes[codes >= 0]
+    within_df = len(codes) - len(names)
+    if len(names) < 2 or within_df < max(20, len(names)):
+        return None
+    axes = axes - axes.mean(axis=0)
+    sums: Floats = pd.DataFrame(axes).groupby(codes).sum().to_numpy()
+    total, between = (axes**2).sum(axis=0), (sums**2 / np.bincount(codes)[:, None]).sum(axis=0)
+    noise = (total - between) / within_df
+    shares = (between - (len(names) - 1) * noise) / (total + noise + 1e-12)
+    best = int(shares.argmax())
+    return (best, float(shares[best])) if shares[best] > _BATCH_SHARE else None
