@@ -68,7 +68,7 @@ def bars(
     title: str = "",
 ) -> Axes:
     """Horizontal bars, each with its value."""
-    ax = sheet.panel(2.4, ROW * max(len(values), 2), title=title)
+    ax = sheet.panel(2.0, ROW * max(len(values), 2), title=title)
     y, lengths = np.arange(len(values), dtype=float), values.fillna(0).to_numpy(dtype=float)
     rectangles(ax, 0 * y, lengths, y - 0.36, y + 0.36, colours)
     label_rows(ax, list(values.index))

@@ -30,12 +30,12 @@ def subtype_colours(labels: pd.Series, palette: Palette) -> list[str]:
 
 
 def patient_map(
-    sheet: Sheet, points: Floats, colours: Sequence[str], *, title: str, axis: str
+    sheet: Sheet, points: Floats, colours: Sequence[str], *, axes: Sequence[str], title: str = ""
 ) -> Axes:
     """A scatter whose units mean nothing."""
-    ax = sheet.panel(2.4, 2.4, title=title)
+    ax = sheet.panel(2.2, 2.2, title=title)
     scatter(ax, points, colours)
-    ax.set(xticks=[], yticks=[], xlabel=f"{axis} 1", ylabel=f"{axis} 2")
+    ax.set(xticks=[], yticks=[], xlabel=axes[0], ylabel=axes[1])
     return ax
 
 

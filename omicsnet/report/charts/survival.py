@@ -45,7 +45,7 @@ def kaplan_meier(
     ax = sheet.panel(3.1, 2.2)
     below = blended_transform_factory(ax.transData, inches_from(ax, 0, 0))
     corner = inches_from(ax, 0, 0)
-    ax.text(-0.2, -0.48, "At risk", transform=corner, ha="right", weight="bold")
+    ax.text(-0.25, -0.48, "At risk", transform=corner, ha="right", weight="bold")
     for row, subtype in enumerate(subtypes):
         curve, colour = curves[subtype], palette.colours[subtype]
         steps, marks = _thinned(curve), _thinned(curve[curve["censored"] > 0])
@@ -56,8 +56,8 @@ def kaplan_meier(
             band = steps["lower"], steps["upper"]
             ax.fill_between(time, *band, step="post", color=colour, alpha=0.12, linewidth=0)
         y = -0.48 - LINE * (row + 1)
-        ax.text(-0.32, y, short(palette.names[subtype], 24), transform=corner, ha="right")
-        ax.plot([-0.24], [y + 0.04], "s", color=colour, ms=6, transform=corner, clip_on=False)
+        ax.text(-0.38, y, short(palette.names[subtype], 24), transform=corner, ha="right")
+        ax.plot([-0.29], [y + 0.04], "s", color=colour, ms=6, transform=corner, clip_on=False)
         for tick, count in zip(ticks, at_risk(curve, ticks * days), strict=True):
             ax.text(tick, y, str(count), transform=below, ha="center")
     ax.set(xticks=ticks, xlim=(0, 1.02 * longest / days), xlabel=unit)

@@ -19,7 +19,6 @@ from omicsnet.wording import heading, number
 
 # The page shows this much of a table; its file holds the rest.
 _MAX_ROWS = 400
-_MAX_COLUMNS = 40
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def _cell(value: object) -> tuple[str, str]:
 
 def _grid(table: Table, verbatim: Mapping[str, str]) -> _Grid:
     rows = table.rows if table.excerpt is None else table.excerpt
-    rows = rows.iloc[:_MAX_ROWS, :_MAX_COLUMNS]
+    rows = rows.iloc[:_MAX_ROWS]
     columns = [
         _Column(
             name if name in verbatim else heading(str(name)),
@@ -57,7 +56,7 @@ def _grid(table: Table, verbatim: Mapping[str, str]) -> _Grid:
         for name, dtype in rows.dtypes.items()
     ]
     cells = [tuple(map(_cell, row)) for row in rows.itertuples(index=False, name=None)]
-    return _Grid(columns, cells, complete=rows.shape == table.rows.shape)
+    return _Grid(columns, cells, complete=len(rows) == len(table.rows))
 
 
 def _inline(svg: str, name: str) -> Markup:

@@ -1,6 +1,6 @@
 """Which assay is enough to assign a patient."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -12,13 +12,24 @@ from omicsnet.report.charts.labels import label_rows
 from omicsnet.report.charts.matrix import matrix
 from omicsnet.report.palette import FAINT, HIGH, Palette, other_colours
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.wording import heading, words
+from omicsnet.wording import heading
 
 _MAX_CONFUSIONS = 12
 
 
-def input_name(name: str) -> str:
-    return " + ".join(words(layer) for layer in name.split("+"))
+def _input_name(name: str) -> str:
+    return " + ".join(heading(layer) for layer in name.split("+"))
+
+
+def _brief_names(scores: pd.DataFrame) -> dict[str, str]:
+    """Names for a figure, where the input that holds every layer need not list them."""
+    layers = {name: set(name.split("+")) - {"bottleneck"} for name in scores["input"]}
+    every = set().union(*layers.values())
+    names = {
+        name: f"All {len(own)} layers" if own == every and len(own) > 2 else _input_name(name)
+        for name, own in layers.items()
+    }
+    return names | {name: f"{names[name]}*" for name in scores.loc[~scores["held_out"], "input"]}
 
 
 def _draw_scores(scores: pd.DataFrame, sheet: Sheet) -> None:
@@ -27,29 +38,29 @@ def _draw_scores(scores: pd.DataFrame, sheet: Sheet) -> None:
     colours = other_colours(name for name in learners if name != FINAL) | {FINAL: HIGH}
     offsets = dict(zip(colours, np.linspace(-0.4, 0.4, len(colours) + 2)[1:-1], strict=True))
     y = inputs.get_indexer(scores["input"]) + scores["learner"].map(offsets).to_numpy()
-    shades = list(scores["learner"].map(colours))
+    shades, brief = list(scores["learner"].map(colours)), _brief_names(scores)
     for metric in METRICS:
-        ax = sheet.panel(1.15, max(1.0, len(inputs) * (0.12 + 0.06 * len(colours))))
+        ax = sheet.panel(1.1, max(1.0, len(inputs) * (0.12 + 0.06 * len(colours))))
         ax.hlines(y, scores[f"{metric}_low"], scores[f"{metric}_high"], color=shades, linewidth=0.8)
         ax.scatter(scores[metric], y, s=11, c=shades, linewidths=0, zorder=3)
         borders = np.arange(len(inputs) - 1) + 0.5
         ax.hlines(borders, 0, 1, transform=ax.get_yaxis_transform(), color=FAINT, linewidth=0.6)
-        names = [input_name(name) if metric == METRICS[0] else "" for name in inputs]
+        names = [brief[name] if metric == METRICS[0] else "" for name in inputs]
         label_rows(ax, names, limit=48)
         ax.locator_params(axis="x", nbins=3)
         ax.set_xlabel(heading(metric))
     add_key(ax, {heading(learner): colour for learner, colour in colours.items()}, marker="o")
 
 
-def _draw_confusions(confusion: Mapping[str, pd.DataFrame], palette: Palette, sheet: Sheet) -> None:
+def _draw_confusions(assays: AssayTable, palette: Palette, sheet: Sheet) -> None:
     sheet.columns = 4 if len(palette.names) <= 5 else 3
-    for name, counts in list(confusion.items())[:_MAX_CONFUSIONS]:
+    brief = _brief_names(assays.scores)
+    for name, counts in list(assays.confusion.items())[:_MAX_CONFUSIONS]:
         rows, columns = palette.among(counts.index), palette.among(counts.columns)
         counts = counts.loc[rows, columns].set_axis(palette.labels(rows))
         counts.columns = palette.labels(columns)
         shares = counts.div(counts.sum(axis=1), axis=0)
         texts = counts.map(lambda count: f"{count:.0f}" if count else "")
-        title = f"{name.count('+') + 1} layers" if len(input_name(name)) > 26 else input_name(name)
         side = max(0.25, 0.9 / len(rows))
         matrix(
             sheet,
@@ -57,7 +68,7 @@ def _draw_confusions(confusion: Mapping[str, pd.DataFrame], palette: Palette, sh
             limits=(0, 1),
             key="",
             texts=texts,
-            title=title,
+            title=brief[name],
             across="Called",
             cell=(side, side),
         )
@@ -65,7 +76,7 @@ def _draw_confusions(confusion: Mapping[str, pd.DataFrame], palette: Palette, sh
 
 def _printed(scores: pd.DataFrame) -> pd.DataFrame:
     rows = scores[["input", "learner", "patients", "held_out"]].copy()
-    rows["input"] = rows["input"].map(input_name)
+    rows["input"] = rows["input"].map(_input_name)
     for metric in METRICS:
         figures = scores[[metric, f"{metric}_low", f"{metric}_high"]].to_numpy(dtype=float)
         rows[metric] = [
@@ -82,11 +93,13 @@ def assay_blocks(assays: AssayTable, palette: Palette) -> Iterator[Block]:
         "Scores on the test patients, with 95% intervals. The final learner is the calibrated "
         "fusion that makes the calls. Lower is better for the calibration error alone."
     )
+    if not assays.scores["held_out"].all():
+        caption += " A star marks codes from a network that the test patients helped to fit."
     yield Plot(
         "assays", "Scores by input and learner", caption, partial(_draw_scores, assays.scores)
     )
     caption = "Test patients by subtype (rows) and by the final learner's call (columns)."
-    draw = partial(_draw_confusions, assays.confusion, palette)
+    draw = partial(_draw_confusions, assays, palette)
     yield Plot("confusion", "Confusion matrices", caption, draw)
     final = assays.scores[assays.scores["learner"] == FINAL]
     excerpt = _printed(final).drop(columns="learner")

@@ -29,7 +29,7 @@ _RULES = {
     "pac": "by the lowest share of ambiguous pairs (PAC)",
     "silhouette": "by the silhouette and the Calinski-Harabasz index",
 }
-_SIDE = 2.6
+_SIDE = 2.3
 
 
 def _draw_by_k(clustering: Clustering, curves: dict[str, str], sheet: Sheet) -> None:

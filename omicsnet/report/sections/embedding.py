@@ -25,7 +25,7 @@ _MIN_MAPPED = 10
 
 def _draw_losses(histories: Mapping[str, History], sheet: Sheet) -> None:
     for name, history in histories.items():
-        ax = sheet.panel(2.1, 1.5 if len(histories) > 1 else 2.4, title=heading(name))
+        ax = sheet.panel(2.1, 1.5 if len(histories) > 1 else 2.0, title=heading(name))
         for column, colour in (("train_loss", INK), ("validation_loss", HIGH)):
             marker = "o" if len(history.losses) < 15 else ""
             ax.plot(history.losses[column], color=colour, marker=marker, markersize=3)
@@ -54,7 +54,9 @@ def _training(histories: Mapping[str, History]) -> Iterator[Block]:
 
 def _draw_axes(points: pd.DataFrame, labels: pd.Series, palette: Palette, sheet: Sheet) -> None:
     colours = subtype_colours(labels.reindex(points.index), palette)
-    ax = patient_map(sheet, points.to_numpy()[:, :2], colours, title="", axis="Principal axis")
+    for first in range(0, points.shape[1], 2):
+        pair = points.iloc[:, first : first + 2]
+        ax = patient_map(sheet, pair.to_numpy(), colours, axes=[heading(name) for name in pair])
     add_key(ax, palette.legend(labels), marker="o")
 
 
@@ -69,7 +71,7 @@ def _draw_maps(
     colours = subtype_colours(labels.reindex(maps.index), palette)
     for stage, title in (("before", "Prepared features"), ("after", "Embedding")):
         points = maps[[f"{stage}_1", f"{stage}_2"]].to_numpy()
-        ax = patient_map(sheet, points, colours, title=title, axis=method)
+        ax = patient_map(sheet, points, colours, axes=[f"{method} 1", f"{method} 2"], title=title)
     add_key(ax, palette.legend(labels), marker="o")
 
 
@@ -111,11 +113,12 @@ def _maps(
 def _pictures(contents: Contents, embedding: Embedding, palette: Palette) -> Iterator[Block]:
     labels = pd.Series(dtype=object) if contents.labels is None else contents.labels
     points = embedding.coordinates.loc[layout.sample_of(embedding.coordinates.index, _MAX_POINTS)]
-    axes = pd.DataFrame(layout.leading_axes(points.to_numpy(), 2), points.index)
-    axes.columns = ["axis_1", "axis_2"]
-    caption = "The two directions in which the patients' coordinates vary most."
+    count = 4 if points.shape[1] >= 4 else 2
+    names = [f"principal_axis_{i + 1}" for i in range(count)]
+    axes = pd.DataFrame(layout.leading_axes(points.to_numpy(), count), points.index, names)
+    caption = "The directions in which the patients vary most, which need not part the subtypes."
     yield Plot("embedding", "The embedding", caption, partial(_draw_axes, axes, labels, palette))
-    yield Table("embedding", "Principal axes", axes.reset_index(names="sample"), show="file")
+    yield Table("principal_axes", "Principal axes", axes.reset_index(names="sample"), show="file")
     if embedding.screen is not None and points.shape[1] >= 3:
         codes = points[embedding.screen.loc[points.columns, "p"].nsmallest(3).index]
         caption = "The three codes that are most strongly associated with survival."
@@ -131,13 +134,9 @@ def embedding_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
     embedding = contents.discovery.embedding
     patients, dimensions = embedding.coordinates.shape
     layers = listed(words(name) for name in embedding.cohort.layers)
-    text = f"{counted(patients, 'patient')} in {counted(dimensions, 'dimension')}, from {layers}."
-    if embedding.nonlinear_gain is not None:
-        text += (
-            f" The non-linear part saves {embedding.nonlinear_gain:.1%} of the held-out "
-            "reconstruction error of the linear start."
-        )
-    yield Text(text)
+    yield Text(
+        f"{counted(patients, 'patient')} in {counted(dimensions, 'dimension')}, from {layers}."
+    )
     if embedding.failure:
         yield Text(embedding.failure, "warning")
     if embedding.histories:
@@ -150,5 +149,4 @@ def embedding_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
     if embedding.screen is not None:
         rows = embedding.screen.sort_values("p").reset_index(names="code")
         yield Table("cox_screen", "The Cox screen", rows, "Hazard ratios per standard deviation.")
-    if embedding.notes:
-        yield from notes(embedding.notes)
+    yield from notes(embedding.notes)

@@ -4,26 +4,31 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from omicsnet.cluster.results import Clustering
 from omicsnet.describe.results import Description, Unavailable
 from omicsnet.fit.results import Embedding
 from omicsnet.report.blocks import Block, Items, Table, Text
 from omicsnet.report.citations import cite
 from omicsnet.report.contents import Contents
+from omicsnet.settings.autoencoder import AutoencoderSettings
+from omicsnet.settings.describe import DescribeSettings
 from omicsnet.settings.train import TrainSettings
 from omicsnet.verdict.results import Verdict
-from omicsnet.wording import counted, listed, words
+from omicsnet.wording import counted, endpoint_name, listed, words
 
 _SCALING = {
     "adaptive": "scaled as suits each kind of layer",
     "minmax": "scaled to the unit range where they measure expression",
     "patient": "standardised within each patient and layer",
 }
-_NETWORKS = {
-    "shared": "a joint autoencoder with an encoder for each layer, started at the axes that the "
-    "layers share",
-    "concatenated": "one autoencoder on the concatenated layers [khadirnaikar]",
-    "per_layer": "an autoencoder for each layer [takahashi]",
+_EMBEDDINGS = {
+    "shared": "the axes that the layers' principal components share",
+    "concatenated": "the bottleneck of one autoencoder on all layers [khadirnaikar]",
+    "per_layer": "the codes of an autoencoder for each layer [takahashi]",
+    "pca": "the principal components of all layers",
+    "none": "those features, with no reduction",
 }
+_OPTIMISERS = {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD"}
 _ALGORITHMS = {
     "kmeans": "k-means",
     "hierarchical": "hierarchical clustering",
@@ -44,72 +49,93 @@ _FUSIONS = {"linear": "linear weights", "logistic": "logistic regression", "ffnn
 _SCHEMES = {"out_of_fold": "out-of-fold", "no_holdout": "in-sample", "holdout": "held-out"}
 
 
-def _embedding(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
-    prepare, network = settings.prepare, settings.autoencoder
-    kept = listed(
-        f"{len(transform.features):,} {words(name)}"
-        for name, transform in embedding.embedder.transforms.items()
-    )
+def _preparation(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
+    prepare, transforms = settings.prepare, embedding.embedder.transforms
+    if prepare.follow_up_days:
+        shortest, longest = prepare.follow_up_days
+        yield f"Discovery was limited to patients followed for {shortest:g} to {longest:g} days."
+    kept = listed(f"{len(t.features):,} {words(name)}" for name, t in transforms.items())
+    given = " from a given list" if settings.features else ""
     imputed = f"{prepare.neighbours} nearest neighbours" if prepare.imputation == "knn" else "means"
     yield (
-        f"After filtering, {kept} features were imputed from {imputed} and "
-        f"{_SCALING[prepare.scaling]}."
+        f"Filtering kept {kept} features{given}. Missing values were imputed from {imputed}, and "
+        f"values were {_SCALING[prepare.scaling]}."
     )
     if prepare.remove:
         yield f"The effects of {listed(prepare.remove)} were removed."
+
+
+def _training(network: AutoencoderSettings) -> str:
+    optimiser = "sgd" if network.kind == "per_layer" else network.optimiser
+    penalties = {"dropout": network.dropout, "L2": network.weight_l2, "L1": network.activity_l1}
+    parts = [
+        network.network or f"widths {'-'.join(map(str, network.widths))}, {network.activation}",
+        *(f"{name} {value:g}" for name, value in penalties.items() if value),
+        f"{_OPTIMISERS[optimiser]} at a rate of {network.learning_rate:g}",
+        f"batches of {network.batch_size}",
+        f"{'up to ' if network.patience else ''}{counted(network.max_epochs, 'epoch')}",
+        f"{network.validation_share:.0%} of the patients for validation",
+    ]
+    return ", ".join(parts)
+
+
+def _embedding(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
+    network, screen = settings.autoencoder, settings.screen
     patients, dimensions = embedding.coordinates.shape
-    if network.kind in _NETWORKS:
-        stopping = f"up to {network.max_epochs}" if network.patience else network.max_epochs
-        own = f"{network.network}; " if network.network else ""
+    how = _EMBEDDINGS[network.kind]
+    if embedding.histories:
+        how += ", refined by a joint autoencoder" if network.kind == "shared" else ""
+        how += f" ({_training(network)})"
+    yield f"We represented {counted(patients, 'patient')} by {how}."
+    if embedding.screen is not None:
         yield (
-            f"{counted(patients, 'patient')} were embedded by {_NETWORKS[network.kind]} ({own}widths "
-            f"{'-'.join(map(str, network.widths))}, {network.activation}, {network.optimiser} at a "
-            f"rate of {network.learning_rate:g}, batches of {network.batch_size}, {stopping} epochs, "
-            f"{network.validation_share:.0%} of the patients for validation)."
+            f"Codes were screened against {endpoint_name(screen.endpoint).lower()} by univariate "
+            f"Cox regression [cox] (p < {screen.p:g}, or a layer's best {screen.top} with "
+            f"p < {screen.top_p:g}), and {embedding.screen['selected'].sum()} passed."
         )
-    elif network.kind == "pca":
-        yield f"They were reduced to {counted(dimensions, 'principal component')}."
-    if settings.screen.enabled:
-        screen = settings.screen
-        yield (
-            f"Codes were screened against {screen.endpoint.upper()} by univariate Cox regression "
-            f"[cox] (p < {screen.p:g}, or a layer's best {screen.top} with p < {screen.top_p:g})."
-        )
+    elif network.kind != "none":
+        yield f"The embedding had {counted(dimensions, 'dimension')}."
 
 
-def _clustering(k: int, settings: TrainSettings) -> Iterator[str]:
-    cluster = settings.cluster
+def _clustering(clustering: Clustering, settings: TrainSettings) -> Iterator[str]:
+    cluster, tried = settings.cluster, clustering.scores.index
+    if tried.empty:
+        yield "No clustering was run, and there are no subtypes."
+        return
     text = f"Patients were clustered by {_ALGORITHMS.get(cluster.algorithm, cluster.algorithm)}"
     if cluster.consensus:
-        text += (
-            f" in consensus over {cluster.resamples:,} resamples of "
-            f"{cluster.resample_share:.0%} [consensus]"
-        )
+        text += f" in consensus [consensus] over {cluster.resamples:,} resamples"
+        text += f" of {cluster.resample_share:.0%}"
+        if settings.autoencoder.kind == "shared" and cluster.refits:
+            text += f", spread over {counted(cluster.refits, 'refit')} of the shared axes"
     if settings.k != "auto":
         yield f"{text}, with K fixed at {settings.k}."
-    else:
-        yield (
-            f"{text}. K was chosen from {cluster.min_k} to {cluster.max_k} by "
-            f"{_CHOICES[cluster.choose_by]}, which gave {k if k > 1 else 'no subtypes'}."
-        )
+        return
+    found = clustering.k if clustering.k > 1 else "no subtypes"
+    rule = _CHOICES[cluster.choose_by]
+    yield f"{text}. Choosing K from {tried.min()} to {tried.max()} by {rule} gave {found}."
+    if clustering.skipped:
+        yield f"K = {listed(clustering.skipped)} was passed over."
 
 
 def _classifiers(settings: TrainSettings) -> str:
     classifier = settings.classifier
     learners = [*(_LEARNERS[name] for name in classifier.learners), *classifier.own_learners]
     source = "codes" if classifier.source == "codes" else "subtype-specific features"
-    fusion = f", fused by {_FUSIONS[classifier.fusions[0]]} on {_SCHEMES[classifier.scheme]} probabilities"
-    return (
-        f"Patients were assigned from each layer's {source} by {listed(learners)}"
-        f"{fusion if len(learners) > 1 else ''}, and the calls were scored on "
-        f"{classifier.test_share:.0%} of the patients."
-    )
+    source = "the bottleneck" if classifier.inputs == ["bottleneck"] else f"the layers' {source}"
+    text = f"Patients were assigned from {source} by {listed(learners)}"
+    if len(learners) > 1:
+        text += f", fused by {_FUSIONS[classifier.fusions[0]]}"
+        text += f" on {_SCHEMES[classifier.scheme]} probabilities"
+    splits = f" in each of {classifier.test_splits} splits" if classifier.test_splits > 1 else ""
+    return f"{text}. The calls were scored on {classifier.test_share:.0%} of the patients{splits}."
 
 
 def _verdict(verdict: Verdict, settings: TrainSettings) -> Iterator[str]:
     if verdict.structure:
         yield (
-            "Structure was tested against null data with the same covariance and marginals, at "
+            "Gaps between subtypes were tested on the axes that the layers share, against null "
+            "data with the same covariance and marginals, at "
             f"the {settings.verdict.level:.0%} level."
         )
     if verdict.replication:
@@ -135,34 +161,22 @@ def _verdict(verdict: Verdict, settings: TrainSettings) -> Iterator[str]:
         yield f"Confounders tested were {listed(verdict.confounding.table['variable'])}."
 
 
-def _description(found: Description, settings: TrainSettings) -> Iterator[str]:
-    describe = settings.describe
-    fractions = "Cell fractions were " + (
-        "supplied by the user."
-        if describe.fractions
-        else "estimated by nu-SVR deconvolution [cibersort]."
-    )
+def _description(found: Description, settings: DescribeSettings) -> Iterator[str]:
+    effect, level = settings.marker_effect, settings.copy_number_p
+    fractions = "computed elsewhere" if settings.fractions else "estimated by nu-SVR [cibersort]"
     for result, sentence in (
-        (
-            found.markers,
-            f"Markers differ from the other patients by at least {describe.marker_effect:g} standard deviations.",
-        ),
+        (found.markers, f"Markers differ from the rest by {effect:g} standard deviations or more."),
         (found.mutations, "Mutations were compared by Fisher's exact test."),
-        (
-            found.copy_number,
-            f"Gains and losses were compared by Fisher's exact test at p ≤ {describe.copy_number_p:g}.",
-        ),
+        (found.copy_number, f"Gains and losses were compared by Fisher's test at p ≤ {level:g}."),
         (found.estimate, "Stromal and immune scores follow ESTIMATE [estimate]."),
-        (found.cell_fractions, fractions),
-        (
-            found.gsea,
-            f"Gene sets were tested by GSEA [gsea] with {describe.permutations:,} random sets.",
-        ),
-        (found.over_representation, "The markers were tested for over-representation in them."),
+        (found.cell_fractions, f"Cell fractions were {fractions}."),
+        (found.gsea, f"GSEA [gsea] used {settings.permutations:,} random sets."),
+        (found.over_representation, "Over-representation used the hypergeometric test."),
+        (found.pathway_scores, "Each patient's pathway scores are from single-sample GSEA."),
     ):
         if not isinstance(result, Unavailable):
             yield sentence
-    yield f"The false discovery rate was held at {describe.fdr:.0%} [fdr]."
+    yield f"The false discovery rate was held at {settings.fdr:.0%} [fdr]."
 
 
 def _sentences(contents: Contents) -> Iterator[str]:
@@ -176,9 +190,10 @@ def _sentences(contents: Contents) -> Iterator[str]:
     if contents.labels_source:
         yield f"The subtypes were taken from {contents.labels_source}."
     if discovery:
+        yield from _preparation(discovery.embedding, settings)
         yield from _embedding(discovery.embedding, settings)
-        if discovery.clustering and not discovery.embedding.failure:
-            yield from _clustering(discovery.clustering.k, settings)
+        if discovery.clustering:
+            yield from _clustering(discovery.clustering, settings)
     if contents.assays:
         yield _classifiers(settings)
     if contents.validation:
@@ -189,7 +204,7 @@ def _sentences(contents: Contents) -> Iterator[str]:
     if contents.verdict and contents.labels is not None and contents.labels.nunique() > 1:
         yield from _verdict(contents.verdict, settings)
         if contents.description:
-            yield from _description(contents.description, settings)
+            yield from _description(contents.description, settings.describe)
     if boosters := {name for drivers in contents.drivers.values() for name in drivers.boosters}:
         yield f"Features were ranked by SHAP values [shap] of {listed(sorted(boosters))}."
 
