@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from omicsnet.cohort.cells import examples
 from omicsnet.cohort.cytobands import band_means, cytobands
 from omicsnet.cohort.data import Cohort, Layer
 from omicsnet.cohort.references import References
-from omicsnet.describe.genes import HOW_TO_GET, examples, first_layer, gene_symbols
+from omicsnet.describe.genes import HOW_TO_GET, first_layer, gene_symbols
 from omicsnet.describe.grouping import Grouping, compare_frequencies, compare_scores
 from omicsnet.describe.results import CopyNumber, Unavailable
 from omicsnet.settings.describe import DescribeSettings
@@ -119,7 +120,7 @@ def _from_genes(
         need = (
             f"a gene table: {HOW_TO_GET}"
             if positions is None
-            else f"gene names that the gene table knows; these are such as {examples(symbols)}"
+            else f"names that the gene table knows, unlike these ({examples(symbols)})"
         )
         most_variable = values.var().nlargest(_MAX_UNPLACED).index
         kept = values.loc[:, values.columns.isin(most_variable)]

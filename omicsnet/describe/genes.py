@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 
+from omicsnet.cohort.cells import examples
 from omicsnet.cohort.data import Cohort, Kind, Layer
 from omicsnet.describe.grouping import Grouping
 from omicsnet.stats.arrays import Ints
 
-HOW_TO_GET = "`omicsnet fetch references` downloads it; then set reference=FOLDER"
+HOW_TO_GET = "run `omicsnet fetch reference out=DIR`, then set reference=DIR"
 HOW_TO_MAP = "If the identifiers differ, add a gene table to the reference folder or a feature map."
 # Below this share of a reference's genes, the two may be using different identifiers.
 MISMATCH_SHARE = 0.05
@@ -44,13 +44,9 @@ class Expression:
     def contrast_names(self, wanted: Iterable[str]) -> str:
         """Show both kinds of identifier, so that a mismatch is plain to see."""
         return (
-            f"The {self.layer.name} layer has names such as {examples(self.values.columns)}; "
-            f"the reference has {examples(wanted)}. {HOW_TO_MAP}"
+            f"Compare the names in {self.layer.name} ({examples(self.values.columns)}) "
+            f"with the reference's ({examples(wanted)}). {HOW_TO_MAP}"
         )
-
-
-def examples(names: Iterable[str]) -> str:
-    return ", ".join(islice(names, 3))
 
 
 def first_layer(cohort: Cohort, grouping: Grouping, *kinds: Kind) -> Layer | None:

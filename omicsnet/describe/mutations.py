@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from omicsnet.cohort.cells import examples
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
-from omicsnet.describe.genes import HOW_TO_MAP, examples, first_layer, gene_symbols
+from omicsnet.describe.genes import HOW_TO_MAP, first_layer, gene_symbols
 from omicsnet.describe.grouping import MIN_PATIENTS, Grouping, compare_frequencies, compare_scores
 from omicsnet.describe.inputs import driver_genes
 from omicsnet.describe.results import Mutations, Unavailable
@@ -53,8 +54,8 @@ def describe_mutations(
         listed = genes[genes.str.upper().isin({gene.upper() for gene in drivers})]
         if listed.empty:
             notes.append(
-                f"No driver gene (such as {examples(drivers)}) is among the recurrent genes "
-                f"(such as {examples(genes)}), so those were tested. {HOW_TO_MAP}"
+                f"No driver gene ({examples(drivers)}) is among the recurrent genes "
+                f"({examples(genes)}), so those were tested. {HOW_TO_MAP}"
             )
         else:
             genes, which = listed, "driver genes"

@@ -39,8 +39,14 @@ class _Likeness:
     concordance: Floats
     strength: Floats
     in_group: Floats
+    # Each subtype's share of the patients: its in-group proportion by chance.
+    chance: Floats
     # By layer: subtypes by markers.
     effects: dict[str, Floats]
+
+    def in_group_at(self, chance: Floats) -> Floats:
+        """The in-group proportions that lie as far above another chance level."""
+        return chance + (1 - chance) * divide(self.in_group - self.chance, 1 - self.chance)
 
 
 def validate(
@@ -83,7 +89,7 @@ def validate(
             **_against_null("concordance", seen.concordance, [n.concordance for n in nulls]),
             "strength": seen.strength,
             "discovery_in_group": next((one.in_group for one in shared.layers.values()), np.nan),
-            **_against_null("in_group", seen.in_group, [n.in_group for n in nulls]),
+            **_against_null("in_group", seen.in_group, [n.in_group_at(seen.chance) for n in nulls]),
         }
     )
     table["reproduced"] = (
@@ -124,18 +130,20 @@ def _measure(values: Values, profile: Profile, probabilities: Probabilities) -> 
     groups = len(profile.subtypes)
     if not profile.layers:
         unknown = np.full(groups, np.nan)
-        return _Likeness(unknown, unknown, unknown, {})
+        return _Likeness(unknown, unknown, unknown, unknown, {})
     grouping = Grouping.of(probabilities(values).dropna().idxmax(axis=1), profile.subtypes)
     markers = {name: values[name][list(layer.features)] for name, layer in profile.layers.items()}
     effects = {name: marker_effects(grouping.moments(frame)) for name, frame in markers.items()}
     strongest = grouping.within(next(iter(markers.values())))
-    in_group = in_group_proportions(strongest.to_numpy(), grouping.codes(strongest.index), groups)
+    codes = grouping.codes(strongest.index)
+    in_group = in_group_proportions(strongest.to_numpy(), codes, groups)
+    chance = np.bincount(codes, minlength=groups) / max(len(codes), 1)
     before = np.hstack([layer.effects for layer in profile.layers.values()])
     after = np.hstack(list(effects.values()))
     before, after = np.where(np.isnan(before + after), 0, [before, after])
     product, size = (before * after).sum(axis=1), np.linalg.norm(before, axis=1)
     concordance = divide(product, size * np.linalg.norm(after, axis=1))
-    return _Likeness(concordance, divide(product, size**2), in_group, effects)
+    return _Likeness(concordance, divide(product, size**2), in_group, chance, effects)
 
 
 def _scrambles(frame: pd.DataFrame, rng: np.random.Generator) -> Iterator[pd.DataFrame]:

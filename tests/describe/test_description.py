@@ -182,7 +182,7 @@ def test_identifiers_that_match_no_set_are_shown_with_examples(cohort, reference
     found = describe_subtypes(renamed, LABELS, DescribeSettings(), references)
 
     assert "ENSG0" in found.gsea.reason
-    assert "has G0, G1, G2" in found.gsea.reason
+    assert "reference's (G0, G1, G2" in found.gsea.reason
 
 
 def test_a_feature_map_links_features_to_the_sets(cohort, references, description):
