@@ -12,6 +12,8 @@ _FOLDS = 5
 _WINDOW = 0.4
 _VALLEYS = (0.4, 0.5, 0.6)
 MIN_GROUP = 3
+# A score that null data do not reach, whoever chose the groups.
+OVERWHELMING = 5.0
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Valley:
     depth: float
     # The share of patients on their own group's side, averaged over the two groups.
     accuracy: float
+    # The distance between the groups' centres, in within-group SDs.
+    separation: float
 
 
 def discriminant(points: Floats, second: Bools) -> tuple[Floats, float]:
@@ -46,7 +50,7 @@ def measure_valley(points: Floats, second: Bools) -> Valley:
     than the emptier of the outer two, so the counts give a sign test.
     """
     if min(second.sum(), (~second).sum()) < MIN_GROUP:
-        return Valley(0.0, 0.0, 0.5)
+        return Valley(0.0, 0.0, 0.5, 0.0)
     fold = np.empty(len(points), int)
     fold[np.argsort(second, kind="stable")] = np.arange(len(points)) % _FOLDS
     position = np.empty(len(points))
@@ -60,4 +64,5 @@ def measure_valley(points: Floats, second: Bools) -> Valley:
     peak, valley = min(count(0), count(1)), min(map(count, _VALLEYS))
     p = float(np.clip(bdtr(valley, peak + valley, 0.5), 1e-300, 1 - 1e-6)) if peak else 0.999
     accuracy = ((position[second] > 0.5).mean() + (position[~second] <= 0.5).mean()) / 2
-    return Valley(float(-ndtri(p)), 1 - valley / max(peak, 1), float(accuracy))
+    separation = 1 / max(float(np.sqrt(np.mean((position - second) ** 2))), 1e-12)
+    return Valley(float(-ndtri(p)), 1 - valley / max(peak, 1), float(accuracy), separation)

@@ -47,7 +47,7 @@ def plain_partitions(
 def partition(
     coordinates: Floats, k: int | Literal["auto"], settings: ClusterSettings, seed: int
 ) -> Ints:
-    """Cluster without consensus, choosing K by separation: quick enough to repeat in permutations."""
+    """Cluster without consensus, choosing K by separation: quick enough for permutations."""
     ks = candidate_ks(len(coordinates), k, settings) if k == "auto" else [k]
     found = plain_partitions(coordinates, ks, settings, seed)
     if k != "auto":

@@ -50,7 +50,7 @@ class Separation:
 
 
 def best_separated(scores: Mapping[int, Mapping[str, float]]) -> int:
-    """The K that ranks best on silhouette and Calinski-Harabasz together; of equals, the smaller."""
+    """The K that ranks best on silhouette and Calinski-Harabasz together, or the smaller."""
 
     def outranked(k: int) -> int:
         names = ("silhouette", "calinski_harabasz")

@@ -39,8 +39,8 @@ class Clustering:
     labels: pd.Series
     # Each patient's mean consensus with their own subtype (1 without consensus).
     confidence: pd.Series
-    # Indexed by K: silhouette, calinski_harabasz, inertia, smallest (cluster size); pac with
-    # consensus; gap_p, tightness and structure where K is chosen by evidence. Empty where nothing was tried.
+    # Indexed by K: silhouette, calinski_harabasz, inertia and smallest (cluster size); pac and
+    # confidence with consensus; gap_p, structure and tightness_p where K is chosen by evidence.
     scores: pd.DataFrame
     # Patients by K.
     labels_by_k: pd.DataFrame

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtr, stdtr
 
-from omicsnet.cluster.gaps import MIN_GROUP, Valley, measure_valley
+from omicsnet.cluster.gaps import MIN_GROUP, OVERWHELMING, Valley, measure_valley
 from omicsnet.cluster.kmeans import kmeans, within_squares
 from omicsnet.cluster.null import null_clouds
 from omicsnet.cluster.results import PAIR_COLUMNS, Structure, StructureKind
@@ -17,8 +17,6 @@ from omicsnet.stats.categories import encode
 
 _NULL_CLOUDS = 20
 _NULL_POINTS = 2000
-# Null data do not reach such a score, so it needs no calibration.
-_OVERWHELMING = 5.0
 # Two groups run into each other where the valley between them is shallower than this.
 _SHALLOW = 0.5
 # Slices of a gradient can be told apart in other patients at least this well.
@@ -52,7 +50,7 @@ def assess_structure(
     rng, rows = np.random.default_rng(seed), []
     for pair in pairs:
         valley, joined = valleys[pair], clouds[pair[0]] == clouds[pair[1]]
-        if p[pair] <= level and not joined and valley.score < _OVERWHELMING:
+        if p[pair] <= level and not joined and valley.score < OVERWHELMING:
             p[pair] = max(p[pair], _p_against_null(points[both[pair]], valley, rng))
         kind = _kind(p[pair] <= level and not joined, valley.accuracy, has_signal)
         rows.append((names[pair[0]], names[pair[1]], valley.depth, p[pair], kind))
@@ -71,7 +69,7 @@ def _kind(has_gap: bool, accuracy: float, has_signal: bool) -> StructureKind:
 
 
 def _p_against_null(points: Floats, valley: Valley, rng: np.random.Generator) -> float:
-    """k-means puts its border where the sample happens to be thin, so let it do that to null data."""
+    """k-means puts its border where the sample happens to be thin, so it does so to null data too."""
     clouds = null_clouds(points, _NULL_CLOUDS, rng)
     scores = [
         measure_valley(cloud, kmeans(cloud, 2, seed=0, starts=3) == 1).score for cloud in clouds

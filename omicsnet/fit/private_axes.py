@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from omicsnet.cluster.gaps import measure_valley
+from omicsnet.cluster.gaps import OVERWHELMING, Valley, measure_valley
 from omicsnet.cluster.kmeans import PointSet
 from omicsnet.fit.linear_start import LinearStart
 from omicsnet.stats.arrays import Floats
@@ -16,7 +16,6 @@ from omicsnet.stats.arrays import Floats
 _COMPONENTS = 10
 _MAX_GROUPS = 6
 _MAX_PATIENTS = 2000
-_MIN_SCORE, _MIN_DEPTH = 3.0, 0.8
 # Strong: its variance against that of the layer's first component.
 _MIN_STRENGTH = 0.2
 # Private: the share of it that the other layers explain.
@@ -24,7 +23,7 @@ _MAX_SHARED = 0.3
 
 
 def private_axes(start: LinearStart, layers: Collection[str], variance: float) -> dict[str, Floats]:
-    """By layer, where it has any: the matrix from its scores to such axes, each of this variance."""
+    """By layer, where it has any: the matrix from its scores to such axes of this variance."""
     found = {}
     for name in (name for name in layers if start.has_signal and start.layers[name].used):
         scores = start.layers[name].scores
@@ -52,15 +51,25 @@ def _gapped_directions(scores: Floats, others: list[Floats]) -> Floats | None:
             direction = white.T @ contrast / len(white)
             if np.square(direction * spread).sum() < _MIN_STRENGTH:
                 continue
-            valley = measure_valley(white, group)
-            clean = valley.score >= _MIN_SCORE and valley.depth >= _MIN_DEPTH
-            if clean and _explained(contrast, others) <= _MAX_SHARED:
+            if (
+                _beyond_doubt(measure_valley(white, group))
+                and _explained(contrast, others) <= _MAX_SHARED
+            ):
                 directions.append(direction / np.linalg.norm(direction))
     if not directions:
         return None
     basis, lengths, _ = np.linalg.svd(np.column_stack(directions), full_matrices=False)
     axes: Floats = basis[:, lengths > 0.6] / spread[:, None]
     return axes
+
+
+def _beyond_doubt(valley: Valley) -> bool:
+    """An axis that came and went with the patients drawn would unsettle the subtypes.
+
+    So its valley is deep, and either overwhelming or, in a small cohort, very wide.
+    """
+    wide = valley.score >= 2.5 and valley.separation >= 8
+    return valley.depth >= 0.8 and (valley.score >= OVERWHELMING or wide)
 
 
 def _explained(contrast: Floats, others: list[Floats]) -> float:

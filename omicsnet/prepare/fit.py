@@ -14,10 +14,9 @@ from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.stats.arrays import Floats
 
 _MAX_REFERENCE_PATIENTS = 2000
-# Adaptive scaling: values are held within this many SDs of their feature's mean,
+# Adaptive scaling holds values within this many SDs of their feature's mean. It does not
+# standardise: on a log scale, the features that vary most are the ones that tell subtypes apart.
 _CLIP = 4.0
-# and no feature is left with a larger SD than this quantile of its layer's.
-_SD_CAP = 0.95
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,4 @@ def prepare_layer(
 def _factors(inputs: Floats, layer: Layer, settings: PrepareSettings) -> Floats:
     if settings.scaling == "minmax" and layer.kind in EXPRESSION_KINDS:
         return 1 / np.maximum(np.ptp(inputs, axis=0).astype(float), 1e-12)
-    if settings.scaling == "adaptive":
-        spread = np.maximum(inputs.std(axis=0).astype(float), 1e-12)
-        return 1 / np.maximum(spread, np.quantile(spread, _SD_CAP))
     return np.ones(inputs.shape[1])

@@ -78,7 +78,7 @@ def eligible_patients(cohort: Cohort, settings: TrainSettings) -> pd.Index:
         raise InputError(
             f"{cohort.name}: {len(followed)} patients have {name}_time between {shortest:g} and "
             f"{longest:g} days and an {name}_event, and this method takes at least {MIN_PATIENTS}. "
-            "Add those columns to the clinical table, or use method=shared, which needs no survival."
+            "Add those to the clinical table, or use method=shared, which needs no survival."
         )
     return followed
 
@@ -91,6 +91,6 @@ def removed_covariates(cohort: Cohort, settings: PrepareSettings) -> pd.DataFram
         if levels < 2 or (column.dtype == object and levels > column.count() / 2):
             raise InputError(
                 f"prepare.remove names {name!r}, which has {levels} different values among "
-                f"{column.count()} patients. Name a number that varies, or a grouping such as a batch."
+                f"{column.count()} patients. Name a number that varies, or a grouping."
             )
     return pd.DataFrame(columns) if columns else None

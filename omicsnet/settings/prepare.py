@@ -12,7 +12,7 @@ class PrepareSettings:
     # `patient` standardises each patient within each layer.
     scaling: Literal["adaptive", "minmax", "patient"] = "adaptive"
     # The most variable features that a layer keeps; null keeps all.
-    top_features: Count | None = 3000
+    top_features: Count | None = 5000
     # Expression features that are zero in more than this share of patients are dropped.
     max_zero_share: Share = 0.5
     # Features missing in more than this share of patients are dropped.
