@@ -85,8 +85,9 @@ def _layer(name: str, layer: dict[str, Any]) -> Iterator[str]:
 
 
 def _clinical(clinical: dict[str, Any], has_layers: bool) -> Iterator[str]:
+    columns = len(clinical["missing"])
     matched = f", {clinical['patients_with_a_layer']:,} with a layer" if has_layers else ""
-    yield f"\nclinical: {clinical['patients']:,} patients{matched}; {len(clinical['missing'])} columns"
+    yield f"\nclinical: {clinical['patients']:,} patients{matched}; {columns} columns"
     for name, endpoint in clinical["endpoints"].items():
         yield (
             f"  {name:<11} {endpoint['patients']:,} patients, {endpoint['events']:,} events, "

@@ -84,6 +84,8 @@ def read_feature_map(path: Path, features: pd.Index, kind: Kind) -> pd.Series:
 
 def reference_genes(features: pd.Index, references: References) -> pd.Series | None:
     """Return the symbols of Ensembl or Entrez identifiers, where the gene table knows most."""
+    if features.empty:
+        return None
     sample = features[:: max(1, len(features) // 100)]
     ensembl, entrez = sample.str.match(r"ENSG\d").mean(), sample.str.isdigit().mean()
     if max(ensembl, entrez) < 0.5 or references.genes is None:

@@ -61,7 +61,7 @@ def choose_samples(
         )
     found = [origin(sample, origins) for sample in samples]
     best: dict[str, int] = {}
-    for position in sorted(range(len(found)), key=lambda i: (found[i].tissue, samples[i].upper())):
+    for position in sorted(range(len(found)), key=lambda i: (found[i].tissue, key(samples[i]))):
         if normals or found[position].tissue != NORMAL:
             best.setdefault(found[position].patient, position)
     chosen = dict(sorted(best.items(), key=lambda item: item[1]))

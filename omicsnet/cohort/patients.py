@@ -152,7 +152,7 @@ def _identifier_column(
     usable = [c for c in candidates if (counts[c] > 0.9 * best if best else c in titled + first)]
     if not usable:
         raise InputError(
-            f"{source} has no column of identifiers among {examples(names, 8)}. "
+            f"{source} has no filled column of identifiers among {examples(names, 8)}. "
             "Call that column `sample`, or name it with `id:` under `clinical:` in cohort.yaml."
         )
     return usable[0]

@@ -29,7 +29,7 @@ _FEATURE_WORDS = "feature|gene|probe|protein|mirna|antibody|cpg|symbol|hugo|ense
 _ENDING = r"s?(_?(id|name|symbol|barcode|identifier|ref|gene_id|set_id)s?)?"
 SAMPLE_TITLE = re.compile(rf"({_SAMPLE_WORDS}){_ENDING}")
 FEATURE_TITLE = re.compile(rf"({_FEATURE_WORDS}){_ENDING}|id_ref|attrib_name|.*(element|tion)_ref")
-_NEUTRAL_TITLE = re.compile(r"id|name|index|row_?names?|x|unnamed_0")
+_NEUTRAL_TITLE = re.compile(r"id|target_?id|ilmn_?id|name|index|row_?names?|x|unnamed_0")
 
 
 def names_identifiers(title: str) -> bool:
@@ -167,10 +167,12 @@ def make_row(line: int, cells: Sequence[str]) -> Row | None:
 
 
 def as_text(value: object) -> str:
-    """Write a typed cell as a person would: 7.0 is 7."""
+    """Write a typed cell as a person would: 7.0 is 7, and True is 1."""
     if value is None or value is pd.NA or value != value:
         return ""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
+        return str(int(value))
+    return str(value)
 
 
 class FrameSheet(Sheet):

@@ -36,7 +36,7 @@ class Summary:
             "patients": len(cohort.patients),
             "complete_patients": len(cohort.complete_patients),
             "layers": {name: self._layer(self.survey.readings[name]) for name in cohort.layers},
-            "overlap": (presence.T @ presence).to_dict(),
+            "overlap": (presence.T @ presence).to_dict() if cohort.layers else {},
             "clinical": self._clinical(),
             "attrition": [{"step": step, "patients": count} for step, count in cohort.attrition],
             "notes": list(cohort.notes),

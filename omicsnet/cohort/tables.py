@@ -76,7 +76,9 @@ def _open_workbook(path: Path, tab: str | None) -> Sheet:
     # A cover sheet or notes are small beside the data.
     chosen = tab or next(name for name in tabs if sizes[name] >= max(sizes.values()) / 4)
     text = io.StringIO()
-    rows = tabs[chosen].to_python(skip_empty_area=False)
+    # Empty rows above the table stay, so that messages give the row numbers that Excel shows.
+    margin = (tabs[chosen].start or (0, 0))[1]
+    rows = (row[margin:] for row in tabs[chosen].to_python(skip_empty_area=False))
     csv.writer(text, "excel-tab", lineterminator="\n").writerows(map(as_text, row) for row in rows)
     sheet = TextSheet(path, text.getvalue(), "\t")
     if tab is None and sum(map(bool, sizes.values())) > 1:
@@ -122,8 +124,9 @@ def read_rows(sheet: Sheet) -> pd.DataFrame:
     """Return the same in numbered columns, with the first row, which may not be a header."""
     line, first = sheet.header
     width = max(len(row.cells) for row in (sheet.header, *sheet.head))
-    top = pd.DataFrame([[cell or np.nan for cell in first]], [line], dtype=object)
-    return pd.concat([top, read_cells(sheet, line, [""] * width).set_axis(range(width), axis=1)])
+    table = read_cells(sheet, line, [""] * width).set_axis(range(width), axis=1)
+    top = [cell or np.nan for cell in (*first, *[""] * (width - len(first)))]
+    return pd.DataFrame([top, *table.to_numpy()], [line, *table.index], dtype=object)
 
 
 def read_names(path: str | Path) -> list[str]:

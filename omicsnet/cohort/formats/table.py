@@ -29,6 +29,7 @@ _ANNOTATION = re.compile(
     r"entrez\w*|(locus|gene|set|ncbi_gene)_?id|chr(om(osome)?)?|(gene_)?(start|end|stop|length)"
     r"|pos(ition)?|strand|genomic_coordinate|cytoband|description|batch(_id)?|plate(_id)?"
     r"|hugo_symbol|gene_(symbol|name|type)|(sample|cancer)_type"
+    r"|age|sex|stage|grade|subtype|(os|dss|pfs|pfi|dfs|rfs)_(time|event|status|months)"
 )
 _SYMBOLS = ("hugo_symbol", "gene_symbol", "gene_name", "symbol", "hgnc_symbol", "pr_gene_symbol")
 _SUMMARY = re.compile(r"(grand_)?totals?|sum|mean|average", re.IGNORECASE)
@@ -94,6 +95,17 @@ def _split_columns(
     else:
         identifier = 1 if numbered and 1 in described else 0
         described.add(0)
+    first = [row.cell(identifier) for row in rows]
+    if (
+        holds_numbers(first)
+        and sum(not cell.isdigit() for cell in first) > len(first) / 2 > 1
+        and not titled
+        and names[identifier]
+    ):
+        raise InputError(
+            f"{sheet.name} has no identifiers: its first column holds {examples(first)}. "
+            "Save it again with its row names."
+        )
     values = [column for column in range(len(names)) if column not in described]
     if not values:
         raise InputError(

@@ -1,0 +1,124 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from omicsnet.cli.main import main
+from omicsnet.cohort.checks import check_cohort
+from omicsnet.cohort.read import read_cohort
+from omicsnet.cohort.simulate import simulate_cohort
+from omicsnet.cohort.write import write_cohort
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    return simulate_cohort(patients=200, features={"mrna": 300, "rppa": 100}, missing_layers=0)
+
+
+def with_values(cohort, name, values):
+    layer = replace(cohort.layers[name], values=values)
+    return replace(cohort, layers={**cohort.layers, name: layer})
+
+
+def named(cohort, topic, layer=None):
+    findings = [f for f in check_cohort(cohort) if f.topic == topic and layer in (None, f.layer)]
+    return {name for finding in findings for name in finding.names}
+
+
+def test_a_sound_cohort_has_no_findings(cohort):
+    assert check_cohort(cohort) == ()
+
+
+@pytest.mark.parametrize("order", [[1, 0, 3, 2, 5, 4, 7, 6, 9, 8], [*range(1, 10), 0]])
+def test_swapped_samples_are_named(shared_data, order):
+    brca = read_cohort(shared_data / "tcga_brca")
+    values = brca.layers["mirna"].values.copy()
+    rows = np.random.default_rng(0).choice(len(values), 10, replace=False)
+    values.iloc[rows] = values.iloc[rows[order]].to_numpy()
+
+    found = named(with_values(brca, "mirna", values), "swap") - named(brca, "swap")
+
+    planted = set(values.index[rows])
+    assert len(found & planted) >= 8 and len(found - planted) <= 0.02 * (len(values) - 10)
+
+
+def test_a_patient_measured_twice_is_named(cohort):
+    values = cohort.layers["rppa"].values.copy()
+    values.iloc[5] = values.iloc[9] + np.random.default_rng(0).normal(0, 0.05, 100).astype(
+        "float32"
+    )
+
+    assert named(with_values(cohort, "rppa", values), "duplicate") == set(values.index[[5, 9]])
+
+
+def test_a_failed_assay_and_a_sparse_one_are_named(cohort):
+    values = cohort.layers["rppa"].values.copy()
+    values.iloc[3] *= 6
+    values.iloc[4, 10:] = np.nan
+    changed = with_values(cohort, "rppa", values)
+
+    assert named(changed, "outlier") == {values.index[3]}
+    assert named(changed, "missing") == {values.index[4]}
+
+
+def test_a_layer_that_splits_by_batch_is_named(cohort):
+    values = cohort.layers["rppa"].values.copy()
+    batch = cohort.column("batch", setting="test")
+    values.loc[batch == batch.iloc[0]] += (
+        np.random.default_rng(0).normal(0, 1, 100).astype("float32")
+    )
+    changed = with_values(cohort, "rppa", values)
+
+    assert (named(changed, "batch", "rppa"), named(changed, "batch", "mrna")) == ({"batch"}, set())
+
+
+def test_genes_that_became_dates_are_named(cohort):
+    dates = ["1-Mar", "Sep-09", "2020-12-01", "44256"]
+    values = cohort.layers["mrna"].values
+    names = [*dates, "SEPT9", "MARCH1", "DEC1", *values.columns[7:]]
+
+    assert named(with_values(cohort, "mrna", values.set_axis(names, axis=1)), "dates") == set(dates)
+
+
+def test_an_unknown_kind_is_shown_by_check_and_stops_reading(tmp_path, capsys):
+    (path := tmp_path / "assay.csv").write_text("feature,P1,P2,P3\nf1,1.5,2,3\nf2,4,5,6\n")
+
+    assert main(["check", f"cohort={path}", "format=json"]) == 0
+
+    facts = json.loads(capsys.readouterr().out)
+    assert [facts["layers"]["assay"][name] for name in ("features", "samples", "kind")] == [
+        2,
+        3,
+        None,
+    ]
+    with pytest.raises(ValueError, match="kind: mrna"):
+        read_cohort(path)
+
+
+def test_the_written_spec_repeats_the_reading_and_overwrites_nothing(tmp_path, cohort, capsys):
+    write_cohort(cohort, tmp_path / "data")
+    arguments = ["check", f"cohort={tmp_path / 'data'}", f"write={tmp_path / 'cohort.yaml'}"]
+
+    assert [main(arguments), main(arguments)] == [0, 2]
+
+    assert "300 features x 200 samples" in capsys.readouterr().out
+    first, second = read_cohort(tmp_path / "data"), read_cohort(tmp_path / "cohort.yaml")
+    assert first.roles == second.roles
+    for name, layer in first.layers.items():
+        pd.testing.assert_frame_equal(layer.analysed, second.layers[name].analysed)
+
+
+def test_check_loads_no_heavy_library(tmp_path, cohort):
+    write_cohort(cohort, tmp_path)
+    code = (
+        "import sys; from omicsnet.cli.main import main; main(['check', sys.argv[1]]);"
+        "sys.exit(any(name in sys.modules for name in ('torch', 'sklearn', 'numba', 'matplotlib')))"
+    )
+
+    done = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True)
+
+    assert done.returncode == 0 and "Patients in common" in done.stdout
