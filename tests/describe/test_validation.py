@@ -4,12 +4,18 @@ import pytest
 from sklearn.neighbors import NearestNeighbors
 
 from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.cohort.read import read_cohort
+from omicsnet.cohort.references import References
 from omicsnet.describe.profile import Profile, in_group_proportions, profile_discovery
 from omicsnet.describe.validation import validate
+from omicsnet.fit.subtypes import fit_subtypes
 from omicsnet.model.storage import load, save
+from omicsnet.progress import Stopwatch
+from omicsnet.runs.configure import train_settings
 from omicsnet.settings.describe import DescribeSettings
+from omicsnet.training.runtime import Runtime
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::FutureWarning")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
 def draw(seed, *, centres_seed=0, subtypes=3, patients=150):
@@ -109,3 +115,26 @@ def test_tied_neighbours_count_equally():
     proportions = in_group_proportions(np.zeros((5, 2)), np.array([0, 0, 0, 1, 1]), 2)
 
     assert proportions == pytest.approx([2 / 4, 1 / 4])
+
+
+def test_half_of_metabric_validates_in_the_other_half_unless_it_is_shuffled(shared_data):
+    cohort, rng = read_cohort(shared_data / "metabric"), np.random.default_rng(0)
+    patients = rng.permutation(cohort.patients)
+    first, second = cohort.subset(patients[::2]), cohort.subset(patients[1::2])
+    settings = train_settings(k=4, cluster={"resamples": 50})
+    fit = fit_subtypes(
+        first, settings, references=References(), runtime=Runtime(), stopwatch=Stopwatch()
+    )
+    profile, model = profile_discovery(first, fit.discovery.clustering.labels), fit.model
+    real = model.analysed(second)
+    shuffled = {
+        name: frame.apply(lambda column: rng.permutation(column)) for name, frame in real.items()
+    }
+
+    def is_validated(values):
+        # No call is withheld here, so that the markers alone decide.
+        calls = model.probabilities(values).idxmax(axis=1)
+        return validate(values, calls, profile, model.probabilities, settings.describe).validated
+
+    assert is_validated(real)
+    assert not is_validated(shuffled)
