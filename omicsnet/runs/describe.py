@@ -12,6 +12,7 @@ from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.fit.discover import embed
 from omicsnet.fit.results import Discovery
+from omicsnet.model.profiles import expectations
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
@@ -53,7 +54,8 @@ def describe(
     with stopwatch.stage("read"):
         model = None if settings.model is None else SubtypeModel.load(settings.model)
         source = settings.cohort if source is None else source
-        cohort = load_cohort(source, references, expected=model.expected if model else None)
+        expected = expectations(model.profiles()) if model else None
+        cohort = load_cohort(source, references, expected=expected)
         check_settings_against(cohort, settings, references)
     if settings.model and recorded_cohort(Path(settings.model)) == cohort_identity(cohort):
         # A run cannot be validated on the very patients that it was trained on.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from omicsnet.cohort.read import read_cohort
 from omicsnet.errors import InputError
+from omicsnet.model.profiles import expectations
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.tsv import write_table
 from omicsnet.runs.folder import new_file
@@ -24,11 +25,10 @@ def predict_calls(
         raise InputError("predict needs cohort=DIR: the patients to assign.")
     model = model or SubtypeModel.load(Path(str(settings.model)).expanduser())
     source = Path(str(settings.cohort)).expanduser() if source is None else source
-    # Refuses a layer that the model lacks before any file is read.
-    model.profiles(settings)
+    expected = expectations(model.profiles(settings))
     out = nullcontext() if settings.out is None else new_file(Path(settings.out).expanduser())
     with out as unfinished:
-        cohort = read_cohort(source, layers=settings.layers, expected=model.expected)
+        cohort = read_cohort(source, layers=settings.layers, expected=expected)
         calls = model.predict(cohort, settings)
         if unfinished is not None:
             write_table(calls, unfinished, index=True)

@@ -1,9 +1,11 @@
 """The callback behind every fit: losses, early stopping, the best weights and checkpoints."""
 
+import logging
 import math
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,12 @@ import torch
 from torch import Tensor
 
 LOSSES = ("train_loss", "validation_loss")
+
+
+def silence_lightning() -> None:
+    for library in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(library).setLevel(logging.ERROR)
+        warnings.filterwarnings("ignore", module=library)
 
 
 class Monitor(pl.Callback):
@@ -32,6 +40,11 @@ class Monitor(pl.Callback):
         self._reported = 0
         self._saved_at = time.monotonic()
         self._terminated = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Unpickling is the first thing that a spawned process does, before any hook.
+        silence_lightning()
+        self.__dict__.update(state)
 
     def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         # Lightning would stop within the epoch, from where no resumption is exact.

@@ -1,6 +1,5 @@
 """Training: every network goes through `train`."""
 
-import logging
 import signal
 import tempfile
 import time
@@ -19,11 +18,8 @@ from omicsnet.networks.history import History
 from omicsnet.progress import progress_bar
 from omicsnet.training.data import TensorData
 from omicsnet.training.devices import choose_accelerator
-from omicsnet.training.monitor import LOSSES, Monitor
+from omicsnet.training.monitor import LOSSES, Monitor, silence_lightning
 from omicsnet.training.runtime import Runtime
-
-for _library in ("pytorch_lightning", "lightning_fabric"):
-    logging.getLogger(_library).setLevel(logging.ERROR)
 
 
 def train(
@@ -109,7 +105,7 @@ def _without_lightning_habits() -> Iterator[None]:
     """Silence Lightning's advice, and undo its turning signals into exits with status 0 or 1."""
     on_interrupt = signal.getsignal(signal.SIGINT)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+        silence_lightning()
         try:
             yield
         except SIGTERMException:

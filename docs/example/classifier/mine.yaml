@@ -1,0 +1,5 @@
+learners: [logistic]
+own_learners:
+  discriminant:
+    estimator: my_parts.ShrunkenDiscriminant
+    parameters: {shrinkage: 0.5}

@@ -1,0 +1,3 @@
+algorithm: my_parts.CorrelationLinkage
+resamples: 20
+max_k: 5

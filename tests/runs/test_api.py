@@ -1,0 +1,83 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import omicsnet
+from omicsnet.cli.main import main
+
+EXAMPLE = Path(__file__).parents[2] / "docs" / "example"
+
+
+def tables(run):
+    return {path.name: path.read_text() for path in (run / "tables").iterdir()}
+
+
+def test_dataframes_go_in_and_come_out_with_nothing_written(tmp_path, monkeypatch, make_cohort):
+    monkeypatch.chdir(tmp_path)
+    frames = {name: layer.values for name, layer in make_cohort().layers.items()}
+
+    run = omicsnet.fit_subtypes(frames, k=3, stop_after="classify", report={"names": {"C1": "<b>"}})
+    calls = omicsnet.predict(run.model, {"rppa": frames["rppa"]})
+
+    assert not list(tmp_path.iterdir())
+    assert (calls["subtype"] == run.subtypes["subtype"][calls.index]).mean() > 0.9
+    assert "&lt;b&gt;" in run._repr_html_()
+    saved = omicsnet.save_run(run, "saved").folder
+    assert omicsnet.predict(omicsnet.load_model(saved), {"rppa": frames["rppa"]}).equals(calls)
+    with pytest.raises(omicsnet.InputError, match="given in Python"):
+        omicsnet.train(config=saved / "config.yaml", out="again")
+
+
+def test_predict_never_replaces_a_file(finished_run, cohort_folder, tmp_path, refused):
+    arguments = ["predict", f"model={finished_run}", f"cohort={cohort_folder}", "layers=[rppa]"]
+    assert main([*arguments, f"out={tmp_path / 'calls.tsv'}"]) == 0
+
+    assert "already exists" in refused(*arguments, f"out={tmp_path / 'calls.tsv'}")
+    assert set(pd.read_table(tmp_path / "calls.tsv")["layers"]) == {"rppa"}
+
+
+def test_a_report_is_made_again_without_training(finished_run, tmp_path, monkeypatch, refused):
+    monkeypatch.setattr("omicsnet.training.runner._fit", None)
+    same = omicsnet.describe_subtypes(run=finished_run, out=tmp_path / "same")
+    named = omicsnet.describe_subtypes(run=same.folder, report={"names": {"C1": "Basal"}})
+
+    before, after = tables(finished_run), tables(same.folder)
+    assert before.keys() == after.keys()
+    assert [name for name in before if before[name] != after[name] and "second" not in name] == []
+    assert "Basal" in named.model.shown_names.values() and "p_Basal" in named.subtypes
+    changed = ["describe", f"run={finished_run}", "k=4", f"out={tmp_path / 'other'}"]
+    assert "k cannot change without training again" in refused(*changed)
+
+
+def test_labels_made_anywhere_are_judged(make_cohort):
+    cohort = make_cohort()
+    summary = omicsnet.describe_subtypes(cohort, cohort.clinical["true_subtype"]).summary
+
+    assert (summary["k"], summary["structure"], summary["replication"]) == (3, "distinct", None)
+    assert set(summary["markers"]) == {"S1", "S2", "S3"}
+
+
+def test_a_run_validates_in_like_patients_only(finished_run, make_cohort, tmp_path):
+    cohort = make_cohort()
+    half = cohort.subset(cohort.patients[::2])
+    like = omicsnet.describe_subtypes(half, model=finished_run, out=tmp_path / "like")
+    other = make_cohort(seed=1, subtypes=1)
+    unlike = omicsnet.describe_subtypes(other, model=finished_run, out=tmp_path / "unlike")
+
+    assert (like.summary["validated"], unlike.summary["validated"]) == (True, False)
+    assert repr(unlike).startswith("Not validated")
+
+
+def test_users_add_an_autoencoder_a_clusterer_and_a_learner(cohort_folder, monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLE)
+    mine = dict.fromkeys(("autoencoder", "cluster", "classifier"), "mine")
+
+    run = omicsnet.fit_subtypes(
+        cohort_folder, config_dir=EXAMPLE, k=3, stop_after="classify", **mine
+    )
+
+    assert run.embedding.shape[1] == 8
+    assert "discriminant" in set(run.results.assays.scores["learner"])
+    truth = omicsnet.read_cohort(cohort_folder).clinical["true_subtype"]
+    assert pd.crosstab(run.subtypes["subtype"], truth).max().sum() > 0.9 * len(truth)

@@ -1,0 +1,84 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from omicsnet.runs.configure import GROUPS, PACKAGED_CONF, composer, to_yaml, train_settings
+from omicsnet.settings.predict import PredictSettings
+from omicsnet.settings.train import TrainSettings
+
+OPTIONS = [(group, p.stem) for group in GROUPS for p in sorted((PACKAGED_CONF / group).iterdir())]
+
+
+def test_the_packaged_configs_agree_with_the_dataclasses():
+    assert train_settings() == TrainSettings()
+    assert composer("predict", PredictSettings).settings([]) == PredictSettings()
+
+
+@pytest.mark.parametrize(("group", "option"), OPTIONS)
+def test_every_option_composes_and_survives_its_config_file(tmp_path, group, option):
+    chosen = train_settings(**{group: option})
+    (tmp_path / "config.yaml").write_text(to_yaml(chosen))
+
+    assert train_settings(config=tmp_path / "config.yaml") == chosen
+
+
+@settings(max_examples=20, derandomize=True, deadline=None)
+@given(st.text("ab1 =,[](){}&#~'\"é$:*?", min_size=1, max_size=8).filter(lambda t: t != "???"))
+def test_any_text_arrives_as_it_was_given(text):
+    assert train_settings(report={"title": text}).report.title == text
+
+
+def test_a_users_file_wins_over_a_packaged_one_of_the_same_name(tmp_path):
+    (tmp_path / "cluster").mkdir()
+    (tmp_path / "cluster" / "shared.yaml").write_text("resamples: 7")
+    assert train_settings(config_dir=tmp_path).cluster.resamples == 7
+
+    (tmp_path / "train.yaml").write_text("seed: 3")
+    chosen = train_settings(config_dir=tmp_path, trainer="ddp", k=4)
+    assert (chosen.seed, chosen.trainer.devices, chosen.k) == (3, 2, 4)
+
+
+@pytest.mark.parametrize(
+    ("argument", "expected"),
+    [
+        ("sed=1", "Did you mean seed?"),
+        ("+misspelt=1", "misspelt is not a setting"),
+        ("++cluster.max_kk=3", "Did you mean cluster.max_k?"),
+        ("resamples=3", "Did you mean cluster.resamples?"),
+        ("k=0", "k cannot take 0"),
+        ("autoencoder.learning_rate=nan", "autoencoder.learning_rate cannot take"),
+        ("method=snf", "Choose from: khadirnaikar2023, shared, takahashi2020"),
+        ("seed=0,1", "Add -m"),
+        ("method=shared,takahashi2020", "Add -m"),
+        ("layers=[mrna", "Cannot read layers=[mrna"),
+        ("--verbose", "--verbose"),
+    ],
+)
+def test_a_bad_setting_is_refused(refused, argument, expected):
+    assert expected in refused("train", argument)
+
+
+def test_a_misspelt_key_in_a_users_file_is_refused(refused, tmp_path):
+    (tmp_path / "mine.yaml").write_text("cluster: {resample: 5}")
+
+    assert "Did you mean cluster.resamples?" in refused("train", f"--config={tmp_path}/mine.yaml")
+
+
+def test_light_commands_import_neither_torch_nor_lightning(finished_run, cohort_folder, tmp_path):
+    commands = [
+        ["--help"],
+        ["train", "--help"],
+        ["train", "sed=1"],
+        ["check", f"cohort={cohort_folder}"],
+        ["predict", f"model={finished_run}", f"cohort={cohort_folder}", f"out={tmp_path}/c.tsv"],
+    ]
+    script = (
+        "import sys; from omicsnet.cli.main import main\n"
+        f"print([main(c) for c in {commands}], {{'torch', 'pytorch_lightning'}} & set(sys.modules))"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+    assert result.stdout.splitlines()[-1] == "[0, 0, 2, 0, 0] set()"

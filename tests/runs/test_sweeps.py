@@ -1,0 +1,97 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from joblib import Parallel, delayed
+from sklearn.metrics import adjusted_rand_score
+
+import omicsnet
+from omicsnet.cli.main import main
+from omicsnet.runs.cache import Cache
+from omicsnet.runs.jobs import objective
+
+
+def test_a_failed_job_spares_the_rest_and_a_repeat_does_what_is_missing(tmp_path, quick, refused):
+    arguments = ["train", "-m", *quick, f"out={tmp_path}"]
+    assert "failed: 0" in refused(*arguments, "k=80,3", status=1)
+    assert "too large" in (tmp_path / "0" / "error.txt").read_text()
+    written = (tmp_path / "1" / "summary.json").stat().st_mtime_ns
+
+    assert main([*arguments, "k=3,2"]) == 0
+
+    assert (tmp_path / "1" / "summary.json").stat().st_mtime_ns == written
+    comparison = omicsnet.compare(tmp_path)
+    assert comparison.varied == ("k",)
+    assert comparison.table.set_index("run")["subtypes"].to_dict() == {"1": 3, "2": 2}
+    labels = [pd.read_table(tmp_path / job / "subtypes.tsv")["subtype"].dropna() for job in "12"]
+    assert comparison.agreement.loc["1", "2"] == pytest.approx(adjusted_rand_score(*labels))
+    assert any(note.startswith("Job 0 failed") for note in comparison.notes)
+    assert "<table" in (tmp_path / "compare.html").read_text()
+
+
+def test_the_layers_study_takes_every_subset(tmp_path, quick):
+    assert (
+        main(["train", *quick, "experiment=layers", "autoencoder.kind=pca", f"out={tmp_path}"]) == 0
+    )
+
+    table = omicsnet.compare(tmp_path).table
+    assert sorted(table["layers"]) == ["[mrna, rppa]", "[mrna]", "[rppa]"]
+    assert table["pac"].between(0, 1).all()
+
+
+def test_widths_can_be_swept_and_ranked_by_the_gap(tmp_path, cohort_folder):
+    over = {"autoencoder.widths": [[16, 4], [8]]}
+    options = {"experiment": "architecture", "stop_after": "embed", "threads": 1}
+    table = omicsnet.compare(
+        omicsnet.sweep(cohort_folder, over=over, out=tmp_path, **options)
+    ).table
+
+    assert sorted(table["autoencoder.widths"]) == ["[16, 4]", "[8]"]
+    assert table["loss_gap"].is_monotonic_increasing
+
+
+def test_the_objective_is_blind_to_pac_and_survival(finished_run):
+    summary = json.loads((finished_run / "summary.json").read_text())
+    blind = {key: summary[key] for key in ("failure", "losses", "replication")}
+    worse = blind | {"replication": {"resamples": 0.2}}
+    unmeasured = blind | {"replication": None}
+
+    ranks = [objective(run, "replication") for run in (blind, worse, unmeasured)]
+    assert ranks[0] < ranks[1] < ranks[2]
+
+
+def test_optuna_minimises_the_objective(tmp_path, quick):
+    pytest.importorskip("optuna")
+    search = ["hydra/sweeper=optuna", "hydra.sweeper.n_trials=2", "hydra.sweeper.n_jobs=1"]
+    space = ["autoencoder.learning_rate=interval(0.001,0.01)", "stop_after=embed"]
+    assert main(["train", "-m", *quick, *search, *space, f"out={tmp_path}"]) == 0
+
+    summaries = [json.loads(path.read_text()) for path in tmp_path.glob("*/summary.json")]
+    best = min(objective(summary, "replication") for summary in summaries)
+    assert f"best_value: {best}" in (tmp_path / "optimization_results.yaml").read_text()
+
+
+def total(frame, log):
+    with log.open("a") as file:
+        file.write("called\n")
+    return frame.to_numpy().sum()
+
+
+def test_the_cache_computes_once_for_each_content(tmp_path):
+    cache, log, frame = Cache(tmp_path / "cache"), tmp_path / "log", pd.DataFrame(np.eye(3))
+    calls = (delayed(cache)(total, value, log) for value in [frame, frame.copy(), 2 * frame] * 3)
+
+    assert Parallel(4, prefer="threads")(calls) == [3, 3, 6] * 3
+    assert log.read_text().count("called") == 2
+
+
+def test_the_cache_ignores_an_entry_that_it_did_not_write(tmp_path):
+    cache = Cache(tmp_path)
+    cache(Path.joinpath, Path("a"), "b")
+    (entry,) = (path for path in tmp_path.iterdir() if not path.suffix)
+    entry.write_bytes(entry.read_bytes()[:32] + pickle.dumps("stale"))
+
+    assert cache(Path.joinpath, Path("a"), "b") == Path("a/b")
