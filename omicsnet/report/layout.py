@@ -36,6 +36,15 @@ def leading_axes(points: Floats, count: int) -> Floats:
     return np.pad(scores, ((0, 0), (0, count - scores.shape[1])))
 
 
+def similar_together(similarity: pd.DataFrame, groups: pd.Series) -> list[str]:
+    """Order the patients of each group along the axis on which their similarities differ most."""
+    order: list[str] = []
+    for _, members in groups.groupby(groups, sort=False):
+        block = similarity.loc[members.index, sample_of(members.index, 100)].fillna(0)
+        order += list(members.index[np.argsort(leading_axes(block.to_numpy(), 1)[:, 0])])
+    return order
+
+
 def tsne(points: Floats, seed: int) -> Floats:
     from sklearn.manifold import TSNE
 

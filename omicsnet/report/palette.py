@@ -79,7 +79,10 @@ class Palette:
     def arrange(self, labels: pd.Series) -> pd.Series:
         """Sort patients by subtype, keeping their order within each."""
         place = {subtype: i for i, subtype in enumerate(self.names)}
-        return labels.iloc[labels.map(place).to_numpy().argsort(kind="stable")]
+        return labels.iloc[labels.astype(object).map(place).to_numpy().argsort(kind="stable")]
+
+    def by_subtype(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.iloc[self.arrange(table["subtype"].reset_index(drop=True)).index]
 
     def in_table(self, table: pd.DataFrame) -> pd.DataFrame:
         """Give subtypes their shown names in the columns that hold them."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 
 from omicsnet.report.charts.groups import rectangles
 from omicsnet.report.charts.labels import beside
@@ -23,7 +24,8 @@ def _skyline(ax: Axes, regions: pd.DataFrame, base: float, heights: Floats, colo
     y = base + np.outer(heights, [0, 1, 1, 0])
     kept = np.ones(x.shape, dtype=bool)
     kept[1:, 0] = kept[:-1, 3] = np.abs(start[1:] - end[:-1]) > 1
-    ax.fill(x[kept], y[kept], color=colour, linewidth=0)
+    outline = np.column_stack([x[kept], y[kept]])
+    ax.add_collection(PolyCollection([outline], facecolors=colour, linewidths=0), autolim=False)
 
 
 def genome_frequencies(

@@ -13,7 +13,6 @@ from omicsnet.report.charts.labels import beside, label_columns, label_rows
 from omicsnet.report.palette import FAINT, GREY, INK, Palette
 from omicsnet.report.sheet import LINE, Sheet, add_key, inches_from, short, size_of
 from omicsnet.stats.arrays import Floats
-from omicsnet.wording import number
 
 ROW = 0.2
 # Further outliers are thinned, keeping the extremes.
@@ -73,7 +72,7 @@ def bars(
     rectangles(ax, 0 * y, lengths, y - 0.36, y + 0.36, colours)
     label_rows(ax, list(values.index))
     for row, value in enumerate(values):
-        beside(ax, row, number(float(value)), right=True)
+        beside(ax, row, f"{value:,}" if values.dtype.kind == "i" else f"{value:.2f}", right=True)
     ax.set(xlim=(lengths.min(initial=0), lengths.max(initial=0) or 1), xlabel=label)
     ax.locator_params(nbins=4)
     return ax

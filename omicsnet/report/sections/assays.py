@@ -12,13 +12,13 @@ from omicsnet.report.charts.labels import label_rows
 from omicsnet.report.charts.matrix import matrix
 from omicsnet.report.palette import FAINT, HIGH, Palette, other_colours
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.wording import heading
+from omicsnet.wording import heading, words
 
 _MAX_CONFUSIONS = 12
 
 
 def _input_name(name: str) -> str:
-    return " + ".join(heading(layer) for layer in name.split("+"))
+    return " + ".join(words(layer) for layer in name.split("+"))
 
 
 def _brief_names(scores: pd.DataFrame) -> dict[str, str]:

@@ -14,6 +14,7 @@ from omicsnet.report.charts.labels import label_columns
 from omicsnet.report.charts.matrix import SEQUENTIAL, shade
 from omicsnet.report.charts.tracks import Track, draw_tracks, drawn_patients
 from omicsnet.report.contents import Contents
+from omicsnet.report.layout import similar_together
 from omicsnet.report.palette import FAINT, HIGH, INK, Palette
 from omicsnet.report.sheet import Sheet, add_key
 from omicsnet.settings.train import TrainSettings
@@ -58,8 +59,8 @@ def _draw_cdf(cdf: pd.DataFrame, k: int, bounds: tuple[float, float], sheet: She
 def _draw_consensus(
     consensus: pd.DataFrame, clustering: Clustering, palette: Palette, sheet: Sheet
 ) -> None:
-    order = clustering.confidence[consensus.index].sort_values(ascending=False, kind="stable")
-    patients = drawn_patients(clustering.labels[order.index], palette)
+    patients = drawn_patients(clustering.labels[consensus.index], palette)
+    patients = patients[similar_together(consensus, patients)]
     values = consensus.loc[patients.index, patients.index].to_numpy()
     # Few shades look the same, and compress far better.
     pixels = shade(np.round(values * 20) / 20, SEQUENTIAL, (0, 1))
@@ -75,6 +76,8 @@ def _choice(clustering: Clustering, settings: TrainSettings) -> str:
         text = f"K = {clustering.k} was chosen {_RULES[settings.cluster.choose_by]}."
     else:
         text = f"K = {clustering.k} was fixed in the settings."
+        if len(clustering.scores) == 1:
+            text += " To see the other K beside it, set cluster.always_try_all=true."
     if clustering.also_supported:
         text += f" The data also support K = {listed(clustering.also_supported)}."
     return text
@@ -90,7 +93,7 @@ def clustering_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
     scores, cdf, consensus = clustering.scores, clustering.consensus_cdf, clustering.consensus
     if scores.empty:
         return
-    if "pac" in scores:
+    if "pac" in scores and len(scores) > 1:
         caption = (
             "The share of pairs of patients who cluster together only sometimes. Lower is "
             "steadier, but a plain gradient can score well too."
@@ -101,13 +104,13 @@ def clustering_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
         draw = partial(_draw_cdf, cdf, clustering.k, contents.settings.cluster.pac_bounds)
         yield Plot("consensus_cdf", "Consensus distributions", caption, draw)
     if consensus is not None:
-        caption = "How often each two patients were clustered together, the most confident first."
+        caption = "How often each two patients were clustered together."
         draw = partial(_draw_consensus, consensus, clustering, palette)
         yield Plot("consensus_heatmap", f"Consensus at K = {clustering.k}", caption, draw)
-    caption = "Higher is better in the first two; in the third, look for an elbow."
-    yield Plot(
-        "cluster_scores", "Separation by K", caption, partial(_draw_by_k, clustering, _CURVES)
-    )
+    if len(scores) > 1:
+        caption = "Higher is better in the first two; in the third, look for an elbow."
+        draw = partial(_draw_by_k, clustering, _CURVES)
+        yield Plot("cluster_scores", "Separation by K", caption, draw)
     yield Table("choice_of_k", "Scores by K", scores.reset_index(names="k"), show="open")
     by_k = clustering.labels_by_k.add_prefix("k").reset_index(names="sample")
     yield Table("labels_by_k", "Each patient's cluster at each K", by_k, show="file")

@@ -13,6 +13,8 @@ from omicsnet.report.sections.pathways import pathway_blocks
 from omicsnet.report.sections.scores import microenvironment_blocks
 from omicsnet.wording import counted
 
+# Fewer assigned patients than this get their tables, but no figures.
+_MIN_DRAWN = 15
 # Given a description, and the one that chooses what its figures show: that of discovery, so
 # that the two groups of patients can be compared row by row.
 _Blocks = Callable[[Description, Description, Palette], Iterator[Block]]
@@ -36,6 +38,8 @@ def _for_assigned(block: Plot | Table, patients: int) -> Block:
 
 def _beside(main: Sequence[Block], assigned: Sequence[Block], patients: int) -> Iterator[Block]:
     twins = {(type(b), b.name): b for b in assigned if isinstance(b, Plot | Table)}
+    if patients < _MIN_DRAWN:
+        twins = {key: block for key, block in twins.items() if isinstance(block, Table)}
     for block in main:
         yield block
         if isinstance(block, Plot | Table) and (twin := twins.pop((type(block), block.name), None)):
@@ -44,7 +48,7 @@ def _beside(main: Sequence[Block], assigned: Sequence[Block], patients: int) -> 
     said = [block for block in main if isinstance(block, Text)]
     for block in assigned:
         if isinstance(block, Text) and block.style == "missing" and block not in said:
-            yield Text(f"Assigned patients: {block.text}", "missing")
+            yield Text(f"Assigned patients: {block.text}", "note")
 
 
 def description_sections(description: Description, palette: Palette) -> Iterator[Section]:

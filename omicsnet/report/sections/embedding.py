@@ -98,8 +98,9 @@ def _maps(
     mappers: dict[str, Callable[[Floats, int], Floats]] = {"t-SNE": layout.tsne}
     if settings.report.umap:
         mappers["UMAP"] = layout.umap
+    whole = ", with every layer" if len(eligible) < len(everyone) else ""
     caption = (
-        f"{len(patients):,} of {counted(len(everyone), 'patient')}. "
+        f"{len(patients):,} of {counted(len(everyone), 'patient')}{whole}. "
         "Such maps exaggerate gaps, so they illustrate the subtypes and do not test them."
     )
     for method, mapper in mappers.items():

@@ -57,12 +57,12 @@ def _replication(replication: Replication, palette: Palette) -> Iterator[Block]:
 def _draw_confounding(table: pd.DataFrame, sheet: Sheet) -> None:
     rows = table.sort_values("effect", ascending=False, kind="stable").head(_MAX_BARS)
     colours = [HIGH if confounded else GREY for confounded in rows["confounded"]]
-    effects = rows.set_index("variable")["effect"].round(2)
+    effects = rows.set_index("variable")["effect"]
     bars(sheet, effects, label="Strength of association", colours=colours).set_xlim(0, 1)
 
 
 def _draw_contribution(contribution: pd.DataFrame, sheet: Sheet) -> None:
-    rows = contribution.round(2).rename(index=heading)
+    rows = contribution.rename(index=heading)
     bars(sheet, rows["share"], label="Share of the separation").set_xlim(0, 1)
     bars(sheet, rows["accuracy"], label="Balanced accuracy from this layer alone").set_xlim(0, 1)
 

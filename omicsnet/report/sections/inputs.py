@@ -29,13 +29,11 @@ def _draw_overlap(patterns: pd.DataFrame, sheet: Sheet) -> None:
 
 
 def _attrition(contents: Contents) -> pd.DataFrame:
-    steps = [*contents.cohort.attrition] or [
-        ("Patients with any layer", len(contents.cohort.patients))
-    ]
+    steps = [*contents.cohort.attrition] or [("with any layer", len(contents.cohort.patients))]
     if contents.discovery and contents.discovery.clustering:
-        steps.append(("Used to discover the subtypes", len(contents.discovery.clustering.labels)))
+        steps.append(("clustered", len(contents.discovery.clustering.labels)))
     elif contents.labels is not None:
-        steps.append(("With a subtype", len(contents.labels)))
+        steps.append(("with a subtype", len(contents.labels)))
     rows = pd.DataFrame(steps, columns=["step", "patients"])
     return rows.assign(lost=(rows["patients"].shift() - rows["patients"]).fillna(0).astype(int))
 

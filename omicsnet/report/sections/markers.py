@@ -50,8 +50,9 @@ def marker_blocks(description: Description, _: Description, palette: Palette) ->
         yield Plot("markers", "Leading markers in every layer", caption, draw)
     groups = markers.table[markers.table["marker"]].groupby(["subtype", "layer"], observed=True)
     leading = groups.head(min(25, max(1, _ROWS_ON_PAGE // max(groups.ngroups, 1))))
+    excerpt = palette.by_subtype(leading[_COLUMNS_ON_PAGE])
     caption = "Each subtype against the rest; effect is Cohen's d."
-    yield Table("markers", "Markers", markers.table, caption, "open", leading[_COLUMNS_ON_PAGE])
+    yield Table("markers", "Markers", markers.table, caption, "open", excerpt)
     if blocks:
         z = pd.concat([v.add_prefix(f"{title}: ", axis=1) for title, v in blocks.items()], axis=1)
         yield Table(

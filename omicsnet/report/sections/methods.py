@@ -7,6 +7,7 @@ import pandas as pd
 from omicsnet.cluster.results import Clustering
 from omicsnet.describe.results import Description, Unavailable
 from omicsnet.fit.results import Embedding
+from omicsnet.model.embedders import SharedEmbedder
 from omicsnet.report.blocks import Block, Items, Table, Text
 from omicsnet.report.citations import cite
 from omicsnet.report.contents import Contents
@@ -82,11 +83,16 @@ def _training(network: AutoencoderSettings) -> str:
 def _embedding(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
     network, screen = settings.autoencoder, settings.screen
     patients, dimensions = embedding.coordinates.shape
-    how = _EMBEDDINGS[network.kind]
-    if embedding.histories:
-        how += ", refined by a joint autoencoder" if network.kind == "shared" else ""
-        how += f" ({_training(network)})"
-    yield f"We represented {counted(patients, 'patient')} by {how}."
+    text = f"We represented {counted(patients, 'patient')} by {_EMBEDDINGS[network.kind]}"
+    embedder = embedding.embedder
+    if not embedding.histories:
+        yield f"{text}."
+    elif isinstance(embedder, SharedEmbedder):
+        used = any(encoder.nonlinear is not None for encoder in embedder.encoders.values())
+        outcome = "refined them" if used else "gained too little to be used"
+        yield f"{text}. A joint autoencoder that started there ({_training(network)}) {outcome}."
+    else:
+        yield f"{text} ({_training(network)})."
     if embedding.screen is not None:
         yield (
             f"Codes were screened against {endpoint_name(screen.endpoint).lower()} by univariate "

@@ -67,6 +67,8 @@ def assigned_survival_blocks(assigned: AssignedSurvival, palette: Palette) -> It
     panels = {"Any layers" if n == "all" else f"{heading(n)} alone": r for n, r in results.items()}
     title, caption = "Survival of assigned patients", "By the layers that they were assigned from."
     yield Plot("kaplan_meier_assigned", title, caption, partial(draw_curves, panels, palette))
-    yield Table("survival_assigned", title, group_rows(results, "input"), "Medians are in days.")
+    yield Table(
+        "survival_assigned", title, group_rows(results, "input", palette), "Medians are in days."
+    )
     rows = curve_rows({name: result.curves for name, result in results.items()}, "input")
     yield Table("kaplan_meier_assigned", f"{title}: curves", rows, show="file")

@@ -53,12 +53,11 @@ def draw_forests(models: Mapping[str, CoxModel], palette: Palette, sheet: Sheet)
     sheet.columns = 1
     scale = pd.concat(model.terms for model in models.values())
     for title, model in models.items():
-        terms = [term for _, term in model.terms.iterrows()]
-        colours = [
-            palette.colours.get(term["level"], GREY) if term["column"] == "subtype" else GREY
-            for term in terms
-        ]
-        rows = model.terms.set_axis([_term_name(term, palette) for term in terms])
+        subtypes = model.terms["level"].where(model.terms["column"] == "subtype")
+        order = palette.arrange(subtypes.reset_index(drop=True))
+        rows = model.terms.iloc[order.index]
+        rows.index = [_term_name(term, palette) for _, term in rows.iterrows()]
+        colours = [palette.colours.get(subtype, GREY) for subtype in order]
         forest(sheet, rows, colours, title=title, scale=scale)
 
 
@@ -70,9 +69,9 @@ def hazard_rows(models: Mapping[str, CoxModel], palette: Palette) -> pd.DataFram
     return rows
 
 
-def group_rows(results: Mapping[str, EndpointSurvival], key: str) -> pd.DataFrame:
-    groups = pd.concat({name: r.groups for name, r in results.items()}, names=[key, "subtype"])
-    return groups.reset_index()
+def group_rows(results: Mapping[str, EndpointSurvival], key: str, palette: Palette) -> pd.DataFrame:
+    groups = {name: r.groups.loc[palette.among(r.groups.index)] for name, r in results.items()}
+    return pd.concat(groups, names=[key, "subtype"]).reset_index()
 
 
 def curve_rows(results: Mapping[str, Mapping[str, pd.DataFrame]], key: str) -> pd.DataFrame:
@@ -166,7 +165,7 @@ def survival_blocks(prognosis: Prognosis, palette: Palette) -> Iterator[Block]:
     for name, survival in endpoints.items():
         yield from figures_first(_endpoint(survival, name, palette))
     caption = "Medians are in days, with 95% intervals; an empty one was not reached."
-    rows = group_rows(endpoints, "endpoint")
+    rows = group_rows(endpoints, "endpoint", palette)
     yield Table("survival", "Events and median survival", rows, caption, show="open")
     tests = pd.DataFrame(
         {field: getattr(survival, field) for field in _TEST_FIELDS}

@@ -88,7 +88,9 @@ def _survival(discovery: Prognosis, here: Prognosis, palette: Palette) -> Iterat
             yield Table(
                 f"validation_hazard_ratios_{endpoint}", ratios, hazard_rows(models, palette)
             )
-        yield Table(f"validation_survival_{endpoint}", title, group_rows(results, "cohort"))
+        yield Table(
+            f"validation_survival_{endpoint}", title, group_rows(results, "cohort", palette)
+        )
         rows = curve_rows({cohort: result.curves for cohort, result in results.items()}, "cohort")
         yield Table(name, f"{title}: curves", rows, show="file")
 

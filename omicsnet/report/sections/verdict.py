@@ -24,10 +24,10 @@ def _answers(verdict: Verdict, level: float) -> dict[str, Answer]:
         answers["structure"] = _STRUCTURE[verdict.structure.kind]
     if verdict.replication and verdict.replication.by_subtype["resamples"].notna().any():
         answers["replication"] = f"Index {verdict.replication.resample_agreement:.2f}", "neutral"
-    for survival in list(verdict.prognosis.endpoints.values())[:1] if verdict.prognosis else ():
-        if survival.p is not None:
-            differs = survival.p < level
-            answers["prognosis"] = ("Differs", "good") if differs else ("No evidence", "neutral")
+    endpoints = verdict.prognosis.endpoints.values() if verdict.prognosis else ()
+    if differs := [survival.p < level for survival in endpoints if survival.p is not None]:
+        partly: Answer = ("Some endpoints", "mixed") if any(differs) else ("No evidence", "neutral")
+        answers["prognosis"] = ("Differs", "good") if all(differs) else partly
     if verdict.confounding and len(table := verdict.confounding.table):
         found = table["confounded"].any()
         answers["confounding"] = ("Possible", "bad") if found else ("None found", "good")
