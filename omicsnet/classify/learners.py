@@ -1,5 +1,6 @@
 """The base learners that come from scikit-learn: tuned, trained and turned into arrays."""
 
+import math
 import warnings
 from functools import partial
 from itertools import product
@@ -24,6 +25,8 @@ from omicsnet.settings.classifier import ForestSettings, LogisticSettings, SvmSe
 from omicsnet.stats.arrays import Floats
 
 _SLOPES = np.geomspace(0.25, 8, 11)
+# The share of a forest's trees that tuning, and each fold, grows.
+_TRIAL_SHARE = 0.4
 
 
 def freeze_logistic(model: LogisticRegression) -> NetworkClassifier:
@@ -104,29 +107,32 @@ def freeze_forest(model: RandomForestClassifier) -> Forest:
 
 
 def learn_forest(problem: Problem, settings: ForestSettings) -> Learned:
-    """Tune a forest by its out-of-bag Brier score."""
+    """Tune a forest by its out-of-bag Brier score. Only the one chosen grows all its trees."""
     plan = problem.plan
 
-    def grow(features: str | float, leaf_size: int, fit: int) -> RandomForestClassifier:
-        forest = RandomForestClassifier(
-            settings.trees,
-            max_features=features,
-            min_samples_leaf=leaf_size,
-            oob_score=fit == -1,
-            random_state=problem.seed,
-        )
+    def grow(forest: RandomForestClassifier, fit: int = -1) -> RandomForestClassifier:
         # In a small forest a row may be in every bag, which scikit-learn warns of.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            return forest.fit(*problem.training_set(fit))
+            return forest.set_params(oob_score=fit == -1).fit(*problem.training_set(fit))
+
+    def seedling(features: str | float, leaf_size: int) -> RandomForestClassifier:
+        return RandomForestClassifier(
+            math.ceil(settings.trees * _TRIAL_SHARE),
+            max_features=features,
+            min_samples_leaf=leaf_size,
+            warm_start=True,
+            random_state=problem.seed,
+        )
 
     truth = np.eye(plan.classes)[plan.target[plan.training[-1]]]
-    grown = {key: grow(*key, -1) for key in product(settings.features, settings.leaf_sizes)}
-    best = min(grown, key=lambda key: np.square(grown[key].oob_decision_function_ - truth).sum())
+    tried = {key: grow(seedling(*key)) for key in product(settings.features, settings.leaf_sizes)}
+    best = min(tried, key=lambda key: np.square(tried[key].oob_decision_function_ - truth).sum())
+    forest = grow(tried[best].set_params(n_estimators=settings.trees))
     if len(problem.views) == 1 and len(np.unique(plan.patients)) == len(plan.patients):
         out_of_fold = np.zeros((len(plan.target), plan.classes))
-        out_of_fold[plan.training[-1]] = grown[best].oob_decision_function_
+        out_of_fold[plan.training[-1]] = forest.oob_decision_function_
     else:
         # A row outside the bag still helped to choose the features, or has a copy inside it.
-        out_of_fold = problem.out_of_fold(lambda fold: freeze_forest(grow(*best, fold)))
+        out_of_fold = problem.out_of_fold(lambda fold: freeze_forest(grow(seedling(*best), fold)))
     choices: Choices = {"features": best[0], "leaf_size": best[1]}
-    return Learned(freeze_forest(grown[best]), out_of_fold, choices)
+    return Learned(freeze_forest(forest), out_of_fold, choices)

@@ -21,7 +21,8 @@ _MAX_AXES = 30
 _FOLDS = 3
 # The share of real patients whom the limits are set by, at the far end, and the room beyond them.
 _TAIL = 0.01
-_MARGIN = 1.25
+_DISTANCE_MARGIN = 1.25
+_COHERENCE_MARGIN = 0.9
 # The chance that noise passes for a tumour, in a layer whose patients all stand clear of noise.
 _NOISE_PASSES = 1e-5
 
@@ -42,6 +43,7 @@ def profile_layer(layer: Layer, features: Iterable[str]) -> LayerProfile:
         distances.append(mean_distance(scores[held]))
         coherences.append(coherence(scores[held], _leading_axes(scores[~held], generator)))
     noise = special.chdtri(axes.shape[1], _NOISE_PASSES) / axes.shape[1]
+    lowest = _COHERENCE_MARGIN * np.quantile(np.concatenate(coherences), _TAIL)
     return LayerProfile(
         layer.kind,
         layer.scale,
@@ -49,8 +51,8 @@ def profile_layer(layer: Layer, features: Iterable[str]) -> LayerProfile:
         mean,
         spread,
         axes,
-        max_distance=_MARGIN * float(np.quantile(np.concatenate(distances), 1 - _TAIL)),
-        min_coherence=float(min(noise, np.quantile(np.concatenate(coherences), _TAIL) / _MARGIN)),
+        max_distance=_DISTANCE_MARGIN * float(np.quantile(np.concatenate(distances), 1 - _TAIL)),
+        min_coherence=float(min(noise, lowest)),
         library=_library(layer) if layer.scale == "counts" else None,
     )
 

@@ -41,17 +41,19 @@ def make_calls(
 ) -> pd.DataFrame:
     """Call each patient from their sound layers.
 
-    A layer with low coverage is set aside. So is one that is unlike the training data, unless
-    half of the patient's layers are: then, or if any is on another scale, the call is withheld.
+    A layer with low coverage is set aside. So are layers unlike the training data, if more layers
+    vouch for the patient. If not, or if any layer is on another scale, the call is withheld.
     """
-    coverage, fault, reasons = (
+    coverage, fault, reasons, vouches = (
         pd.DataFrame({name: table[column] for name, table in judged.items()}, index=patients)
-        for column in ("coverage", "fault", "reason")
+        for column in ("coverage", "fault", "reason", "vouches")
     )
     covered = fault.notna() & (fault != "coverage")
     usable = fault == "" if withhold else covered
-    withheld = 2 * usable.sum(axis=1) <= covered.sum(axis=1)
+    withheld = ~usable.any(axis=1)
     if withhold:
+        unlike = (covered & ~usable).sum(axis=1)
+        withheld |= unlike >= vouches.eq(True).sum(axis=1).clip(lower=1)
         withheld |= (fault == "scale").any(axis=1)
     # A withheld call keeps its probabilities, from whatever the patient has.
     usable = usable.mask(withheld, coverage > 0, axis=0).astype(bool)

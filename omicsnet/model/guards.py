@@ -35,7 +35,8 @@ def judge_layer(
 ) -> pd.DataFrame:
     """Return each patient's `coverage`, first `fault` (or "") and the `reason` in words.
 
-    The faults are `coverage`, `scale`, `distance` and `noise`.
+    The faults are `coverage`, `scale`, `distance` and `noise`. A layer `vouches` for a patient if
+    it has no fault and could have told them from noise, which mutations seldom can.
     """
     values = analysed.to_numpy(np.float64)
     coverage = np.isfinite(values).mean(axis=1)
@@ -75,7 +76,9 @@ def judge_layer(
     needed = np.minimum(1 + (profile.min_coherence - 1) * coverage, profile.min_coherence)
     for row in blame("noise", coherence(scores, profile.axes) < needed):
         reason[row] = "looks like noise: its features do not vary together as in the training data"
-    return pd.DataFrame({"coverage": coverage, "fault": fault, "reason": reason}, analysed.index)
+    vouches = (fault == "") & (profile.min_coherence > 1)
+    columns = {"coverage": coverage, "fault": fault, "reason": reason, "vouches": vouches}
+    return pd.DataFrame(columns, analysed.index)
 
 
 def _other_scales(
@@ -97,14 +100,16 @@ def _other_scales(
         yield "absolute copy numbers", many & (low > 0) & (distance > profile.max_distance)
     elif profile.kind == "cnv":
         yield "whole-number calls", many & whole & (low < high)
-    else:
+    elif not layer.scale_declared or layer.scale == profile.scale:
         raw = layer.values.reindex(columns=list(profile.features)).to_numpy(np.float64)
         if profile.scale == "log":
             with np.errstate(divide="ignore", invalid="ignore"):
                 readings = [np.log2(raw + 1), np.log2(np.where(raw == 0, np.nan, raw))]
             looks, possible = "linear values or counts", low >= 0
         else:
-            readings, looks, possible = [raw], "log values", np.ones(len(raw), dtype=bool)
+            # Logarithms of counts differ from those of CPM by each patient's library size.
+            level = pd.DataFrame(raw - profile.mean).mean(axis=1).to_numpy()
+            readings, looks, possible = [raw - level[:, None]], "log values", np.isfinite(level)
         nearest = np.min([mean_distance(profile.scores(reading)) for reading in readings], axis=0)
         # A few features of a real patient may well be closer to the mean after a logarithm.
         suspect = many | (distance > profile.max_distance)

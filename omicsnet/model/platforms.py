@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.cohort.identifiers import match_patients
 from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.tables import read_names
 from omicsnet.errors import InputError
@@ -29,7 +30,7 @@ def read_matched(settings: MatchSettings, profiles: Mapping[str, LayerProfile]) 
             "match.values=[...], match.patients=FILE, or match.everyone=true."
         )
     cohort = read_cohort(
-        Path(settings.cohort), layers=list(profiles), expected=expectations(profiles)
+        Path(settings.cohort).expanduser(), layers=list(profiles), expected=expectations(profiles)
     )
     if settings.column is not None:
         column = cohort.column(settings.column, setting="match.column")
@@ -42,8 +43,8 @@ def read_matched(settings: MatchSettings, profiles: Mapping[str, LayerProfile]) 
             )
         return cohort.subset(text.index[text.isin(wanted)])
     if settings.patients is not None:
-        names = pd.Index(read_names(Path(settings.patients)))
-        return cohort.subset(cohort.patients.intersection(names))
+        names = read_names(Path(settings.patients).expanduser())
+        return cohort.subset(sorted(match_patients(settings.patients, names, cohort.patients)))
     return cohort
 
 

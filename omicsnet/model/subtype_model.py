@@ -8,14 +8,13 @@ from typing import Self
 import pandas as pd
 
 from omicsnet.cohort.data import Cohort
-from omicsnet.cohort.layers import Expected
 from omicsnet.errors import InputError
 from omicsnet.model import storage
 from omicsnet.model.calls import make_calls, shown
 from omicsnet.model.embedders import Embedder, LayerValues
 from omicsnet.model.guards import judge_layer
 from omicsnet.model.platforms import can_standardise, read_matched, standardise
-from omicsnet.model.profiles import LayerProfile, expectations
+from omicsnet.model.profiles import LayerProfile
 from omicsnet.model.routes import Assigner
 from omicsnet.settings.predict import PredictSettings
 from omicsnet.settings.report import ReportSettings
@@ -44,11 +43,6 @@ class SubtypeModel:
     @property
     def embedder(self) -> Embedder | None:
         return self.assigner.embedder
-
-    @property
-    def expected(self) -> dict[str, Expected]:
-        """For `read_cohort`: what settles the reading of a table with few patients."""
-        return expectations(self.assigner.profiles)
 
     @property
     def shown_names(self) -> dict[str, str]:
