@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint wheel pins
+.PHONY: demo test lint wheel settings pins
 
 demo: $(INSTALLED)
 	$(BIN)/omicsnet train
@@ -19,6 +19,9 @@ lint: $(INSTALLED)
 wheel: $(INSTALLED)
 	rm -rf dist
 	$(BIN)/python -m build
+
+settings: $(INSTALLED)
+	$(BIN)/python docs/write_settings.py
 
 # Records the versions in .venv as the tested ones. torch loses its build tag, such as +cpu.
 pins: $(INSTALLED)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
         train,
     )
     from omicsnet.cluster.estimator import ConsensusClustering
+    from omicsnet.cohort.fetch.cohorts import fetch_cbioportal, fetch_tcga
+    from omicsnet.cohort.fetch.sets import fetch_references
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,6 +30,9 @@ __all__ = [
     "check_cohort",
     "compare",
     "describe_subtypes",
+    "fetch_cbioportal",
+    "fetch_references",
+    "fetch_tcga",
     "fit_subtypes",
     "load_model",
     "predict",
@@ -37,13 +42,18 @@ __all__ = [
     "sweep",
     "train",
 ]
+_OUTSIDE_API = {
+    "ConsensusClustering": "cluster.estimator",
+    "fetch_cbioportal": "cohort.fetch.cohorts",
+    "fetch_references": "cohort.fetch.sets",
+    "fetch_tcga": "cohort.fetch.cohorts",
+}
 
 
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"omicsnet has no {name!r}. It has: {', '.join(__all__)}.")
-    module = "cluster.estimator" if name == "ConsensusClustering" else "api"
-    return getattr(import_module(f"omicsnet.{module}"), name)
+    return getattr(import_module(f"omicsnet.{_OUTSIDE_API.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -19,8 +19,8 @@ from omicsnet.settings.train import IN_MEMORY, DescribeCommandSettings, Ranking,
 if TYPE_CHECKING:
     import pandas as pd
 
-    from omicsnet.cohort.checks import Finding
     from omicsnet.cohort.data import Cohort
+    from omicsnet.cohort.summary import Summary
     from omicsnet.model.subtype_model import SubtypeModel
     from omicsnet.runs.compare import Comparison
     from omicsnet.runs.result import Run
@@ -49,11 +49,11 @@ def simulate_cohort(*, out: Place | None = None, **options: Any) -> Cohort:
     return cohort
 
 
-def check_cohort(cohort: Any, *, reference: Place | None = None) -> tuple[Finding, ...]:
-    """`omicsnet check`: return what looks wrong in a cohort."""
-    from omicsnet.cohort import checks
+def check_cohort(cohort: Any, *, reference: Place | None = None) -> Summary:
+    """`omicsnet check`: return what was read, how, and what looks wrong."""
+    from omicsnet.cohort.summary import check
 
-    return checks.check_cohort(read_cohort(cohort, reference=reference))
+    return check(cohort, reference=None if reference is None else Path(reference))
 
 
 def train(cohort: Any = None, *, out: Place | None = None, **settings: Any) -> Run:

@@ -1,6 +1,8 @@
 """The `omicsnet` command: it hands the arguments to one command and words every failure."""
 
+import atexit
 import difflib
+import gc
 import importlib
 import signal
 import sys
@@ -24,6 +26,10 @@ _TERMINATED = 128 + signal.SIGTERM
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. The exit status is 2 for bad input and 1 where the system failed us."""
+    # Importing torch makes a million objects that live for ever. Searching them for garbage,
+    # again and again and once more at exit, would take a third of the start-up time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Lets a terminated run close its log and tidy its folder.
     on_terminate = signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
     try:

@@ -1,5 +1,6 @@
 """Sweeps: Hydra chooses and launches the jobs, and each is a run in a numbered folder."""
 
+import gc
 import itertools
 import json
 import logging
@@ -95,6 +96,9 @@ class _Job:
             (folder / ERROR).write_text(details, encoding="utf-8")
             print(f"{folder}: failed: {details.splitlines()[-1]}", flush=True)
             return math.inf
+        finally:
+            # Figures and trainers hold their data in cycles, and many jobs share one process.
+            gc.collect()
         print(f"{folder}: {outcome}", flush=True)
         return objective(read_summary(folder), config.rank_by)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from omicsnet.errors import InputError
-from omicsnet.runs.folder import RunFolder
 from omicsnet.runs.result import Run
 from omicsnet.runs.schema import flatten
 from omicsnet.runs.threads import environment
@@ -90,7 +89,7 @@ class Tracker:
 
 
 @contextmanager
-def tracked(settings: TrainSettings, folder: RunFolder) -> Iterator[Tracker | None]:
+def tracked(settings: TrainSettings, folder: Path) -> Iterator[Tracker | None]:
     """Open one W&B run if it is asked for, and close it however the block ends."""
     logger = settings.logger
     if logger.kind != "wandb":
@@ -105,7 +104,7 @@ def tracked(settings: TrainSettings, folder: RunFolder) -> Iterator[Tracker | No
                 entity=logger.entity,
                 group=logger.group,
                 job_type="train",
-                dir=folder.path,
+                dir=folder,
                 config=_sendable(settings),
                 reinit="create_new",
                 settings=wandb.Settings(mode=_mode(logger), **_PRIVATE_CLIENT),

@@ -3,6 +3,7 @@
 import csv
 import dataclasses
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
 from omicsnet.progress import Stopwatch
 from omicsnet.runs.cache import fingerprint
-from omicsnet.runs.folder import RunFolder, open_run_folder
+from omicsnet.runs.folder import open_run_folder
 from omicsnet.runs.inputs import (
     check_settings_against,
     cohort_identity,
@@ -34,17 +35,19 @@ def run_training(settings: TrainSettings, *, source: Any = None, cache: Any = No
     settings, stopwatch = pinned(settings), Stopwatch()
     runtime = Runtime(settings.trainer, settings.seed, cache=cache)
     check_wandb(settings.logger)
-    with open_run_folder(settings.out) as folder:
-        cohort, references = _inputs(settings, source, runtime, stopwatch)
-        identity = defining_values(dataclasses.asdict(settings)), cohort_identity(cohort)
-        checkpoints = folder.checkpoints(fingerprint(identity)[:16])
-        with use_threads(settings.threads, stopwatch), tracked(settings, folder) as tracker:
-            log_epoch = _epoch_logger(folder, tracker)
+    # The tracker outlives the folder's claim, so that a failure to send cannot cost the run.
+    with ExitStack() as tracking:
+        with open_run_folder(settings.out) as folder:
+            cohort, references = _inputs(settings, source, runtime, stopwatch)
+            identity = defining_values(dataclasses.asdict(settings)), cohort_identity(cohort)
+            checkpoints = folder.checkpoints(fingerprint(identity)[:16])
+            tracker = tracking.enter_context(tracked(settings, folder.path))
+            log_epoch = _epoch_logger(folder.staging / "curves.csv", tracker)
             runtime = replace(runtime, checkpoints=checkpoints, log_epoch=log_epoch)
-            run = analyse(cohort, settings, references, runtime, stopwatch)
-            run = write_into(folder, run)
-            if tracker is not None:
-                tracker.log_run(run, folder.staging)
+            with use_threads(settings.threads, stopwatch):
+                run = write_into(folder, analyse(cohort, settings, references, runtime, stopwatch))
+        if tracker is not None:
+            tracker.log_run(run, folder.path)
     return run
 
 
@@ -72,9 +75,7 @@ def _inputs(
     return cohort, references
 
 
-def _epoch_logger(folder: RunFolder, tracker: Tracker | None) -> EpochLogger:
-    path = Path(folder.staging, "curves.csv")
-
+def _epoch_logger(path: Path, tracker: Tracker | None) -> EpochLogger:
     def log_epoch(network: str, epoch: int, losses: Mapping[str, float]) -> None:
         header = [] if path.exists() else [["network", "epoch", *losses]]
         with path.open("a", encoding="utf-8", newline="") as file:

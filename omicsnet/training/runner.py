@@ -1,5 +1,6 @@
 """Training: every network goes through `train`."""
 
+import gc
 import signal
 import tempfile
 import time
@@ -20,6 +21,8 @@ from omicsnet.training.data import TensorData
 from omicsnet.training.devices import choose_accelerator
 from omicsnet.training.monitor import LOSSES, Monitor, silence_lightning
 from omicsnet.training.runtime import Runtime
+
+_LARGE_NETWORK = 5_000_000
 
 
 def train(
@@ -63,7 +66,7 @@ def train(
             monitor.report()
             for callback in callbacks:
                 callback.on_fit_end(trainer, module)
-    module.eval().zero_grad()
+    _release(module, data)
     losses = pd.DataFrame(monitor.losses, columns=list(LOSSES)).rename_axis("epoch")
     return History(losses, monitor.best_epoch, time.perf_counter() - start)
 
@@ -98,6 +101,14 @@ def _fit(
     saved = monitor.checkpoint if monitor.checkpoint and monitor.checkpoint.exists() else None
     trainer.fit(module.train(), datamodule=data, ckpt_path=saved, weights_only=True)
     return trainer
+
+
+def _release(module: pl.LightningModule, data: TensorData) -> None:
+    """A Trainer is a knot of references, which would keep the optimiser's state in memory."""
+    module.eval().zero_grad()
+    module.trainer = data.trainer = None
+    if sum(weights.numel() for weights in module.parameters()) > _LARGE_NETWORK:
+        gc.collect()
 
 
 @contextmanager

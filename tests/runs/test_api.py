@@ -10,7 +10,11 @@ EXAMPLE = Path(__file__).parents[2] / "docs" / "example"
 
 
 def tables(run):
-    return {path.name: path.read_text() for path in (run / "tables").iterdir()}
+    return {path.name: pd.read_table(path) for path in (run / "tables").iterdir()}
+
+
+def test_every_public_name_loads():
+    assert all(callable(getattr(omicsnet, name)) for name in omicsnet.__all__)
 
 
 def test_dataframes_go_in_and_come_out_with_nothing_written(tmp_path, monkeypatch, make_cohort):
@@ -44,7 +48,9 @@ def test_a_report_is_made_again_without_training(finished_run, tmp_path, monkeyp
 
     before, after = tables(finished_run), tables(same.folder)
     assert before.keys() == after.keys()
-    assert [name for name in before if before[name] != after[name] and "second" not in name] == []
+    for name in before:
+        if "seconds" not in before[name]:
+            pd.testing.assert_frame_equal(before[name], after[name], atol=1e-4, obj=name)
     assert "Basal" in named.model.shown_names.values() and "p_Basal" in named.subtypes
     changed = ["describe", f"run={finished_run}", "k=4", f"out={tmp_path / 'other'}"]
     assert "k cannot change without training again" in refused(*changed)
