@@ -23,7 +23,7 @@ from omicsnet.cohort.plain import read_plain_block
 from omicsnet.cohort.sheets import Block, Layout, Row, Sheet, is_comment, make_row
 from omicsnet.errors import InputError
 
-BLOCK_CHARACTERS = 1 << 21
+BLOCK_CHARACTERS = 1 << 20
 _FIRST_FIELDS = re.compile(r'(?:(?:"[^"]*"|[^\t,;"]|")*+[\t,;]){0,24}(?:"[^"]*"|[^\t,;])*+')
 
 
@@ -131,29 +131,39 @@ class TextSheet(Sheet):
         )
 
     def numbers(self, layout: Layout) -> Block:
-        blocks: list[Block] = []
-        waiting: deque[Future[Block]] = deque()
-        workers = min(pa.cpu_count(), 4)
-        with self._open(layout.after) as (stream, file), ThreadPoolExecutor(workers) as pool:
-            size, after = self._path.stat().st_size, layout.after
+        labels: list[list[str]] = [[] for _ in layout.labels]
+        values, filled = np.empty((0, len(layout.values)), np.float32), 0
+        for (names, block), share in self._converted(layout):
+            end = filled + len(block)
+            # What has been read so far predicts the whole, so a refusal comes early, and the
+            # numbers are written once: fresh memory costs as much time as parsing does.
+            projected = int(end / share)
+            check_table_size(self.name, max(end - 100, projected // 2), len(layout.values))
+            check_memory(self.name, projected * len(layout.values))
+            if end > len(values):
+                room = np.empty((max(end, projected) * 3 // 2, len(layout.values)), np.float32)
+                room[:filled] = values[:filled]
+                values = room
+            values[filled:end], filled = block, end
+            for column, more in zip(labels, names, strict=True):
+                column += more
+        return labels, values[:filled]
+
+    def _converted(self, layout: Layout) -> Iterator[tuple[Block, float]]:
+        """Yield blocks in order, each with the share of the file that has been read by its end."""
+        waiting: deque[tuple[Future[Block], float]] = deque()
+        workers, after = min(pa.cpu_count(), 4), layout.after
+        with self._open(after) as (stream, file), ThreadPoolExecutor(workers) as pool:
+            size = self._path.stat().st_size
             for text in self._blocks(stream):
                 lines = text.removesuffix("\n").split("\n")
-                waiting.append(pool.submit(self._block, lines, after, layout))
+                share = file.tell() / size if file else 1.0
+                waiting.append((pool.submit(self._block, lines, after, layout), share))
                 after += len(lines)
                 if len(waiting) > workers:
-                    blocks.append(waiting.popleft().result())
-                # What has been read so far predicts the whole, so a refusal comes early.
-                rows = after - layout.after
-                projected = rows * (size / file.tell() if file else 1)
-                check_table_size(self.name, max(rows - 100, int(projected / 2)), len(layout.values))
-                check_memory(self.name, projected * len(layout.values))
-            blocks += [block.result() for block in waiting]
-        labels = [
-            [name for names, _ in blocks for name in names[position]]
-            for position in range(len(layout.labels))
-        ]
-        empty = np.empty((0, len(layout.values)), np.float32)
-        return labels, np.concatenate([empty, *(values for _, values in blocks)])
+                    block, share = waiting.popleft()
+                    yield block.result(), share
+            yield from ((block.result(), share) for block, share in waiting)
 
     def _block(self, lines: list[str], after: int, layout: Layout) -> Block:
         if plain := read_plain_block(lines, self.separator, layout):

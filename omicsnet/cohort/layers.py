@@ -86,7 +86,7 @@ def build_layer(name: str, spec: LayerSpec, matrix: Matrix, context: Context) ->
     layer = Layer(
         title,
         kind,
-        values.T.rename_axis(index="sample", columns=None),
+        values.T.rename_axis(index="sample", columns=None, copy=False),
         scale,
         scale_declared=spec.scale is not None and context.inputs.declared,
         feature_map=genes,

@@ -1,6 +1,7 @@
 """How large a layer may be."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from omicsnet.errors import InputError
@@ -38,6 +39,7 @@ def check_memory(source: str, cells: float) -> None:
         )
 
 
+@cache
 def memory_bytes() -> float:
     """Return the machine's memory, or its container's share."""
     if not hasattr(os, "sysconf"):

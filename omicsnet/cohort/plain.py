@@ -47,11 +47,13 @@ def _parse(rows: list[str], separator: str, layout: Layout) -> NDArray[np.float3
         np.count_nonzero(breaks[start:end]) != len(layout.values) - 1 for start, end in spans
     ):
         return None
-    column = data + breaks.view(np.uint8) * np.uint8((ord("\n") - ord(separator)) % 256)
+    column = breaks.view(np.uint8)
+    column *= np.uint8((ord("\n") - ord(separator)) % 256)
+    column += data
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(pa.py_buffer(column)),
-            arrow_csv.ReadOptions(column_names=["value"], use_threads=False),
+            arrow_csv.ReadOptions(column_names=["value"], use_threads=False, block_size=1 << 18),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types={"value": pa.float32()},

@@ -68,8 +68,7 @@ def project(code, site):
         folder + "HiSeqV2.gz": gzip.compress(mrna.encode()),
         folder + "SNP6_nocnv_genomicSegment.gz": gzip.compress(segments.encode()),
         folder + "Gistic2_CopyNumber_Gistic2_all_thresholded.by_genes": calls.encode(),
-        folder
-        + f"{code}_clinicalMatrix": f"sampleID\tgender\n{one}-01\tMALE\n{two}-01\tFEMALE\n".encode(),
+        folder + f"{code}_clinicalMatrix": f"sampleID\tsex\n{one}-01\tM\n{two}-01\tF\n".encode(),
         f"/download/survival/{code}_survival.txt": (
             f"sample\tOS\tOS.time\n{one}-01\t1\t500\n{two}-01\t0\t90\n".encode()
         ),

@@ -11,12 +11,15 @@ from omicsnet.stats.arrays import Bools, Floats, Ints
 
 MIN_PATIENTS = 40
 _SUSPECTS = 100
-_RIDGE = 2.0
+_RIDGE = 1.0
 # An axis counts where the other layers explain more than a fifth of its variance.
 _MAX_UNEXPLAINED = 0.8
 _DEGREES_OF_FREEDOM = 20
-# The log likelihood ratio that each moved sample must gain.
-_EVIDENCE = 8.0
+# The log likelihood ratio that each moved sample must gain. There are far fewer pairs than
+# longer cycles for chance to choose from, so a pair needs less.
+_EVIDENCE, _PAIR_EVIDENCE = 8.0, 7.0
+# The share of that evidence which each pass asks for.
+_PASSES = (0.6, 1.0)
 # The score at which a sample fits a patient.
 _FIT = 1.0
 # Below this mutual information with the other layers, in nats, a layer is not tested.
@@ -48,7 +51,8 @@ def find_swaps(profiles: Mapping[str, Profile]) -> tuple[list[Swap], list[str]]:
     # A swap in one layer echoes in those that it helps to predict; it is strongest at its source.
     swaps: list[Swap] = []
     for cycle in sorted(cycles, key=lambda cycle: -cycle[0].evidence):
-        if not {swap.patient for swap in swaps} & {swap.patient for swap in cycle}:
+        explained = {swap.patient for swap in swaps} & {swap.patient for swap in cycle}
+        if len(explained) <= len(cycle) / 2:
             swaps += cycle
     return swaps, untested
 
@@ -56,11 +60,11 @@ def find_swaps(profiles: Mapping[str, Profile]) -> tuple[list[Swap], list[str]]:
 def _cycles(name: str, own: pd.DataFrame, rest: pd.DataFrame) -> list[list[Swap]] | None:
     trusted = np.ones(len(own), bool)
     # The second pass learns how the layers agree without the samples that the first doubted.
-    for evidence in (_EVIDENCE / 2, _EVIDENCE):
+    for strictness in _PASSES:
         if (matched := _match(own.to_numpy(), rest.to_numpy(), trusted)) is None:
             return None
         suspects, scores = matched
-        moves = _best_moves(scores, evidence)
+        moves = _best_moves(scores, strictness)
         trusted[suspects[list(moves)]] = False
     cycles = []
     while moves:
@@ -76,16 +80,21 @@ def _cycles(name: str, own: pd.DataFrame, rest: pd.DataFrame) -> list[list[Swap]
     return cycles
 
 
-def _best_moves(scores: Floats, evidence: float) -> dict[int, int]:
-    own = np.diag(scores)
-    if not (scores - own[:, None] > evidence).any():
-        return {}
-    from scipy.optimize import linear_sum_assignment
+def _best_moves(scores: Floats, strictness: float) -> dict[int, int]:
+    """Return the patient that each misplaced sample belongs to."""
+    own, evidence = np.diag(scores), _EVIDENCE * strictness
+    moves = {}
+    if (scores - own[:, None] > evidence).any():
+        from scipy.optimize import linear_sum_assignment
 
-    rows, columns = linear_sum_assignment(scores + evidence * np.eye(len(own)), maximize=True)
-    return {
-        int(row): int(column) for row, column in zip(rows, columns, strict=True) if row != column
-    }
+        targets = linear_sum_assignment(scores + evidence * np.eye(len(own)), maximize=True)[1]
+        moves = {row: int(target) for row, target in enumerate(targets) if row != target}
+    gains = (scores + scores.T - own[:, None] - own) / 2
+    pairs = np.argwhere(np.triu(gains > _PAIR_EVIDENCE * strictness, 1)).tolist()
+    for first, second in sorted(pairs, key=lambda pair: -gains[pair[0], pair[1]]):
+        if first not in moves and second not in moves:
+            moves |= {first: second, second: first}
+    return moves
 
 
 def _match(own: Floats, rest: Floats, trusted: Bools) -> tuple[Ints, Floats] | None:
