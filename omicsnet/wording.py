@@ -16,6 +16,7 @@ _PROPER = {
     "rand": "Rand",
     "cramers": "Cramér's",
     "v": "V",
+    "df": "degrees of freedom",
 }
 _ENDPOINTS = {
     "os": "Overall survival",

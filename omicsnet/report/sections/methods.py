@@ -145,11 +145,12 @@ def _verdict(verdict: Verdict, settings: TrainSettings) -> Iterator[str]:
             f"the {settings.verdict.level:.0%} level."
         )
     if verdict.replication:
-        yield (
-            "Replication is the adjusted Rand index [rand] with "
-            f"{counted(settings.verdict.refits, 'refit')} to resampled patients and "
-            f"{counted(settings.verdict.seeds, 'refit')} with other seeds."
-        )
+        kinds = {
+            "to resampled patients": settings.verdict.refits,
+            "with other seeds": settings.verdict.seeds,
+        }
+        refits = listed(f"{counted(n, 'refit')} {kind}" for kind, n in kinds.items() if n)
+        yield f"Replication is the adjusted Rand index [rand] with {refits}."
     for survival in list(verdict.prognosis.endpoints.values())[:1] if verdict.prognosis else ():
         text = "Survival was estimated by the Kaplan-Meier method [kaplan]"
         if survival.p is not None:

@@ -6,7 +6,6 @@ from functools import partial
 import pandas as pd
 
 from omicsnet.report.blocks import Block, Plot, Table, Text
-from omicsnet.report.charts.survival import ratio_text
 from omicsnet.report.palette import Palette, other_colours
 from omicsnet.report.sections.survival import curve_rows, draw_curves, group_rows
 from omicsnet.verdict.outcomes import AssignedSurvival, Control, Selection
@@ -41,7 +40,9 @@ def selection_blocks(selection: Selection, palette: Palette) -> Iterator[Block]:
         figures = {
             "patients": held.patients,
             "events": held.events,
-            "hazard_ratio": ratio_text(held.hazard_ratio, held.lower, held.upper),
+            "hazard_ratio": held.hazard_ratio,
+            "lower": held.lower,
+            "upper": held.upper,
             "concordance": held.concordance,
         }
         if gain := held.over_covariates:

@@ -16,7 +16,7 @@ from omicsnet.wording import counted, endpoint_name, listed, p_text
 _TESTS = {
     "log-rank": "Log-rank",
     "permutation": "Permutation log-rank",
-    "selection": "Selection-adjusted",
+    "selection": "Selection-corrected",
 }
 _TEST_FIELDS = ("endpoint", "patients", "events", "excluded", "test", "p", "optimistic_p")
 _NO_SURVIVAL = (
@@ -101,24 +101,27 @@ def _draw_interaction(interaction: Interaction, palette: Palette, sheet: Sheet) 
     forest(sheet, effects.set_axis(names), colours, title=interaction.column, scale=effects)
 
 
+def _caveat(survival: EndpointSurvival) -> str:
+    chosen = survival.optimistic_p is not None
+    return " Survival chose the features, so this is optimistic." if chosen else ""
+
+
 def _cox_caption(survival: EndpointSurvival, model: CoxModel) -> str:
     text = (
         f"Cox regression on {counted(model.patients, 'patient')} with "
         f"{counted(model.events, 'event')}. Subtypes together: {p_text(model.p)}; "
-        f"proportional hazards: {p_text(model.proportional_p)}."
+        f"proportional hazards: {p_text(model.proportional_p)}.{_caveat(survival)}"
     )
     if gain := survival.concordance:
         text += (
             f" Held-out concordance is {gain.baseline:.3f} without the subtypes and "
             f"{gain.with_subtypes:.3f} with them."
         )
-    if survival.optimistic_p is not None:
-        text += " Survival chose the features, so all of these figures are optimistic."
     return text
 
 
 def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterator[Block]:
-    title = endpoint_name(survival.endpoint)
+    title, caveat = endpoint_name(survival.endpoint), _caveat(survival)
     caption = (
         f"{counted(survival.patients, 'patient')}, {counted(survival.events, 'event')}; "
         f"{survival.excluded:,} excluded for a missing time or event. Ticks mark censoring."
@@ -137,22 +140,22 @@ def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterat
             f"hazard_ratios_{stem}", f"{title}: hazard ratios", hazard_rows(models, palette)
         )
     if len(survival.pairs) > 1:
-        caption = "Each cell is the FDR of the log-rank test between two subtypes."
+        caption = f"Each cell is the FDR of the log-rank test between two subtypes.{caveat}"
         draw = partial(_draw_pairs, survival.pairs, palette)
         yield Plot(f"pairwise_survival_{stem}", f"{title}: pairs", caption, draw)
     if len(survival.pairs):
-        caption = "Log-rank tests, with the hazard ratio of the second subtype against the first."
+        caption = f"Log-rank tests, and hazard ratios of the second against the first.{caveat}"
         yield Table(f"pairwise_survival_{stem}", f"{title}: pairs", survival.pairs, caption)
     if (strata := survival.strata) and strata.curves:
         name, within = f"strata_{stem}", f"{title} within {strata.column}"
-        caption = f"Stratified log-rank {p_text(strata.p)}."
+        caption = f"Stratified log-rank {p_text(strata.p)}.{caveat}"
         yield Plot(name, within, caption, partial(_draw_strata, strata, palette))
         yield Table(name, within, strata.tests.reset_index(names="level"))
         rows = curve_rows(strata.curves, "level")
         yield Table(f"{name}_curves", f"{within}: curves", rows, show="file")
     if (interaction := survival.interaction) and len(interaction.effects):
         name, by = f"treatment_{stem}", f"{title} by {interaction.column}"
-        caption = f"The effect within each subtype. Interaction {p_text(interaction.p)}."
+        caption = f"The effect within each subtype. Interaction {p_text(interaction.p)}.{caveat}"
         yield Plot(name, by, caption, partial(_draw_interaction, interaction, palette))
         yield Table(name, by, interaction.effects)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.describe.results import Validation
-from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.blocks import Block, Plot, Table, Text, notes
 from omicsnet.report.charts.groups import note_above, rectangles, stacked_shares
 from omicsnet.report.charts.labels import label_columns
 from omicsnet.report.charts.points import scatter
@@ -98,7 +98,6 @@ def _survival(discovery: Prognosis, here: Prognosis, palette: Palette) -> Iterat
 def validation_blocks(
     validation: Validation, discovery: Prognosis | None, here: Prognosis | None, palette: Palette
 ) -> Iterator[Block]:
-    yield from (Text(palette.in_text(note)) for note in validation.notes)
     table = validation.table.set_index("subtype")
     table = table.loc[palette.among(table.index)]
     caption = f"Chi-squared {p_text(validation.shares_p)}. Shares also follow the case mix."
@@ -113,9 +112,11 @@ def validation_blocks(
         draw = partial(_draw_concordance, validation, palette)
         yield Plot("validation_markers", "Concordance of the markers", caption, draw)
     caption = "Strength is the slope of the markers' effects here on those in discovery."
-    yield Table("validation", "Validation by subtype", validation.table, caption, "open")
+    rows = table[["reproduced", *table.columns.drop("reproduced")]].reset_index()
+    yield Table("validation", "Validation by subtype", rows, caption, "open")
     yield Table(
         "validation_markers", "Marker effects in both cohorts", validation.markers, show="file"
     )
+    yield from notes(map(palette.in_text, validation.notes))
     if discovery and here:
         yield from _survival(discovery, here, palette)
