@@ -15,6 +15,9 @@ from omicsnet.runs.jobs import defining_values, read_summary
 from omicsnet.runs.record import load_profile, load_record, recorded_cohort
 from omicsnet.runs.result import Run
 from omicsnet.runs.schema import validate
+from omicsnet.settings.describe import DescribeSettings
+from omicsnet.settings.report import ReportSettings
+from omicsnet.settings.survival import DriverSettings
 from omicsnet.settings.train import DescribeCommandSettings
 
 # What may change; the rest is as the run had it.
@@ -39,7 +42,7 @@ def over_the_runs_own(given: DescribeCommandSettings, run: Path) -> DescribeComm
 
 
 def _merge(own: Any, given: Any, default: Any) -> Any:
-    if isinstance(own, type) or not dataclasses.is_dataclass(own):
+    if not isinstance(own, DescribeSettings | DriverSettings | ReportSettings):
         return own if given == default else given
     changed = {name: value for name, value in vars(given).items() if value != vars(default)[name]}
     return replace(own, **changed)

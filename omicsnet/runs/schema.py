@@ -64,7 +64,7 @@ def validate(schema: type[Settings], values: Mapping[str, Any]) -> Settings:
 def _adapter(schema: type) -> TypeAdapter[Any]:
     # Pydantic takes a configuration for a list of dataclasses, but not for a bare one.
     rules = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
-    return TypeAdapter(types.GenericAlias(list, schema), config=rules)
+    return TypeAdapter(list[schema], config=rules)  # type: ignore[valid-type]
 
 
 def _explain(error: ValidationError, known: Mapping[str, Any]) -> InputError:

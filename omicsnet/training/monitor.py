@@ -1,7 +1,9 @@
 """The callback behind every fit: losses, early stopping, the best weights and checkpoints."""
 
+import io
 import logging
 import math
+import os
 import signal
 import threading
 import time
@@ -13,6 +15,7 @@ from typing import Any
 import numpy as np
 import pytorch_lightning as pl
 import torch
+from pytorch_lightning.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
 LOSSES = ("train_loss", "validation_loss")
@@ -22,6 +25,22 @@ def silence_lightning() -> None:
     for library in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(library).setLevel(logging.ERROR)
         warnings.filterwarnings("ignore", module=library)
+
+
+class CheckpointFiles(TorchCheckpointIO):
+    """Lightning would write by way of the system's temporary folder, and so not atomically."""
+
+    def save_checkpoint(
+        self, checkpoint: dict[str, Any], path: str | Path, storage_options: object = None
+    ) -> None:
+        content, unfinished = io.BytesIO(), Path(path).with_suffix(".part")
+        torch.save(checkpoint, content)
+        with unfinished.open("wb") as file:
+            file.write(content.getbuffer())
+            # A machine that is pre-empted loses what has not reached its disk.
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
 
 
 class Monitor(pl.Callback):
@@ -114,10 +133,7 @@ class Monitor(pl.Callback):
         # A checkpoint of the last epoch would resume into one epoch too many.
         last = trainer.should_stop or trainer.current_epoch + 1 == trainer.max_epochs
         if (due or terminated) and not last:
-            unfinished = checkpoint.with_suffix(".part")
-            trainer.save_checkpoint(unfinished, weights_only=False)
-            if trainer.is_global_zero:
-                unfinished.replace(checkpoint)
+            trainer.save_checkpoint(checkpoint, weights_only=False)
             self._saved_at = time.monotonic()
         if terminated:
             raise SystemExit(128 + signal.SIGTERM)

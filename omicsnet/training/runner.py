@@ -19,7 +19,7 @@ from omicsnet.networks.history import History
 from omicsnet.progress import progress_bar
 from omicsnet.training.data import TensorData
 from omicsnet.training.devices import choose_accelerator
-from omicsnet.training.monitor import LOSSES, Monitor, silence_lightning
+from omicsnet.training.monitor import LOSSES, CheckpointFiles, Monitor, silence_lightning
 from omicsnet.training.runtime import Runtime
 
 _LARGE_NETWORK = 5_000_000
@@ -89,7 +89,7 @@ def _fit(
         max_epochs=max_epochs,
         callbacks=[monitor, *callbacks],
         # A job under Slurm is one task; Lightning must not take it for a rank of a larger one.
-        plugins=[LightningEnvironment()],
+        plugins=[LightningEnvironment(), CheckpointFiles()],
         limit_val_batches=None if data.has_validation else 0,
         num_sanity_val_steps=0,
         use_distributed_sampler=False,
@@ -99,7 +99,12 @@ def _fit(
         enable_progress_bar=False,
     )
     saved = monitor.checkpoint if monitor.checkpoint and monitor.checkpoint.exists() else None
-    trainer.fit(module.train(), datamodule=data, ckpt_path=saved, weights_only=True)
+    try:
+        trainer.fit(module.train(), datamodule=data, ckpt_path=saved, weights_only=True)
+    finally:
+        # Spawned processes would otherwise train on after this one was told to stop.
+        if trainer.strategy.launcher is not None:
+            trainer.strategy.launcher.kill(signal.SIGKILL)
     return trainer
 
 
