@@ -1,4 +1,4 @@
 # Consensus k-means, with K by the lowest PAC.
 always_try_all: true
-by_direction: false
+adaptive: false
 choose_by: pac

@@ -21,3 +21,6 @@ panel:
 # Each refit trains every network again.
 verdict:
   seeds: 1
+# The paper gives no range, and every permutation tries each K.
+cluster:
+  max_k: 6

@@ -7,10 +7,9 @@ import pandas as pd
 from omicsnet.cluster.results import Structure, undivided
 from omicsnet.cluster.structure import assess_structure, tightness_p
 from omicsnet.settings.cluster import ClusterSettings
-from omicsnet.stats.categories import encode
 
-# Slices are offered only where patients stay with their own this often across draws.
-_STEADY = 0.7
+# Mean confidence from which slices are offered: if tighter than those of null data, and anyway.
+_STEADY, _VERY_STEADY = 0.7, 0.85
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,7 @@ def choose_by_evidence(
 ) -> Choice:
     """Take the largest K whose subtypes all have gaps between them.
 
-    Failing that, take the steady partition that is tightest against null data, if any is
-    tighter than those; failing that, 1.
+    Failing that, take the steadiest slices of the continuum, if any are steady enough; else 1.
     """
     if not evidence.has_signal:
         reason = "No layer varies in any direction more than independent features would by chance."
@@ -68,15 +66,17 @@ def choose_by_evidence(
     large = scores["smallest"] >= settings.min_share * len(by_k)
     supported = list(scores.index[large & (table["structure"] == "distinct")])[::-1]
     if not supported:
-        steady = scores.index[large & (scores.get("confidence", 1) >= _STEADY)]
-        codes = {k: encode(by_k.loc[evidence.points.index, k])[0] for k in steady}
-        p = tightness_p(evidence.points.to_numpy(), codes, seed=seed)
+        confidence = scores.get("confidence", pd.Series(_STEADY, scores.index))[large]
+        steady = list(confidence.index[confidence >= _STEADY])
+        p = tightness_p(evidence.points.to_numpy(), steady, seed=seed)
         table["tightness_p"] = pd.Series(p, dtype=float)
-        supported = [k for k in sorted(p, key=p.__getitem__) if p[k] <= evidence.level / len(found)]
+        tight = pd.Series([p.get(k, 1) <= evidence.level / len(found) for k in confidence.index])
+        slices = confidence[tight.to_numpy(bool) | (confidence >= _VERY_STEADY)]
+        supported = list(slices.sort_values(ascending=False, kind="stable").index)
     if not supported:
         reason = (
-            "Patients vary along gradients, but no K leaves gaps between its groups or cuts them "
-            "more tightly than it cuts null data. Set k to slice the gradients anyway."
+            "Patients vary along gradients, but no K leaves gaps between its groups or gives "
+            "steady slices. Set k to slice the gradients anyway."
         )
         return Choice(1, reason, evidence.undivided(), scores=table)
     best, *others = map(int, supported)

@@ -3,19 +3,16 @@
 from collections.abc import Sequence
 from typing import Literal
 
-import numpy as np
-
 from omicsnet.cluster.algorithms import base_clusterer, fit_labels
 from omicsnet.cluster.consensus import Consensus, find_consensus
-from omicsnet.cluster.kmeans import PointSet, settle, within_squares
+from omicsnet.cluster.kmeans import PointSet, settle
+from omicsnet.cluster.lenses import choose_lenses, directions, plain
 from omicsnet.cluster.quality import Separation, best_separated
 from omicsnet.errors import InputError
 from omicsnet.settings.cluster import MAX_K, ClusterSettings
 from omicsnet.stats.arrays import Floats, Ints
 
 _PATIENTS_PER_CLUSTER = 3
-# Directions lead unless plain k-means finds a partition that is tighter by more than this.
-_CLEARLY_TIGHTER = 0.05
 
 
 def candidate_ks(patients: int, k: int | Literal["auto"], settings: ClusterSettings) -> list[int]:
@@ -64,42 +61,19 @@ def consensus_partitions(
     seed: int,
 ) -> tuple[dict[int, Ints], dict[int, Consensus]]:
     """Spread the draws over `variants` of the coordinates, where there are any."""
-    views = list(variants) or [coordinates]
-    directions = [_unit_length(view) for view in views] if settings.by_direction else views
-    led = _led_by_direction(coordinates, ks, settings, seed) if settings.by_direction else set()
+    lenses = dict.fromkeys(ks, plain)
+    if settings.adaptive:
+        lenses = choose_lenses(coordinates, ks, settings.min_share, seed)
+    views = {lens: [lens(v) for v in variants or [coordinates]] for lens in set(lenses.values())}
     found = find_consensus(
-        {k: directions if k in led else views for k in ks},
+        {k: views[lens] for k, lens in lenses.items()},
         resamples=settings.resamples,
         share=settings.resample_share,
         seed=seed,
         base=base_clusterer(settings),
     )
-    labels = {k: settle(coordinates, c.labels) if k in led else c.labels for k, c in found.items()}
+    labels = {
+        k: settle(coordinates, each.labels) if lenses[k] is directions else each.labels
+        for k, each in found.items()
+    }
     return labels, found
-
-
-def _unit_length(coordinates: Floats) -> Floats:
-    centred = coordinates - coordinates.mean(axis=0)
-    directions: Floats = centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-12)
-    return directions
-
-
-def _led_by_direction(
-    coordinates: Floats, ks: Sequence[int], settings: ClusterSettings, seed: int
-) -> set[int]:
-    """Directions ignore outliers and purity, so they pick steadily among near-equal partitions.
-
-    They cannot see a group at the centre, or a small one far out, hence the comparison.
-    """
-    plain = PointSet.from_coordinates(coordinates)
-    unit = PointSet.from_coordinates(_unit_length(coordinates))
-    led = set()
-    for k in ks:
-        rival = plain.best_partition(k, seed=seed, starts=50)
-        own = settle(coordinates, unit.best_partition(k, seed=seed, starts=50))
-        tighter = within_squares(coordinates, rival) < (1 - _CLEARLY_TIGHTER) * within_squares(
-            coordinates, own
-        )
-        if not tighter or np.bincount(rival).min() < settings.min_share * len(rival):
-            led.add(k)
-    return led

@@ -12,7 +12,7 @@ from omicsnet.cluster.gaps import MIN_GROUP, OVERWHELMING, Valley, measure_valle
 from omicsnet.cluster.kmeans import kmeans, within_squares
 from omicsnet.cluster.null import null_clouds
 from omicsnet.cluster.results import PAIR_COLUMNS, Structure, StructureKind
-from omicsnet.stats.arrays import Floats, Ints
+from omicsnet.stats.arrays import Floats
 from omicsnet.stats.categories import encode
 
 _NULL_CLOUDS = 20
@@ -69,7 +69,7 @@ def _kind(has_gap: bool, accuracy: float, has_signal: bool) -> StructureKind:
 
 
 def _p_against_null(points: Floats, valley: Valley, rng: np.random.Generator) -> float:
-    """k-means puts its border where the sample happens to be thin, so it does so to null data too."""
+    """k-means puts its border where a sample happens to be thin, so it cuts null data too."""
     clouds = null_clouds(points, _NULL_CLOUDS, rng)
     scores = [
         measure_valley(cloud, kmeans(cloud, 2, seed=0, starts=3) == 1).score for cloud in clouds
@@ -77,23 +77,17 @@ def _p_against_null(points: Floats, valley: Valley, rng: np.random.Generator) ->
     return _exceeding(valley.score, scores)
 
 
-def tightness_p(points: Floats, partitions: dict[int, Ints], *, seed: int) -> dict[int, float]:
+def tightness_p(points: Floats, ks: Sequence[int], *, seed: int) -> dict[int, float]:
     """By K: could null data of the same covariance and marginals be cut as tightly?"""
     rng = np.random.default_rng(seed)
-    rows = rng.permutation(len(points))[:_NULL_POINTS]
-    clouds = null_clouds(points[rows], _NULL_CLOUDS, rng)
+    points = points[rng.permutation(len(points))[:_NULL_POINTS]]
+    clouds = null_clouds(points, _NULL_CLOUDS, rng)
 
-    def tightness(cloud: Floats, labels: Ints) -> float:
-        total = within_squares(cloud, np.zeros_like(labels))
-        return float(np.log((total + 1e-12) / (within_squares(cloud, labels) + 1e-12)))
+    def tightness(cloud: Floats, k: int) -> float:
+        within = within_squares(cloud, kmeans(cloud, k, seed=0, starts=5))
+        return float(np.log((len(cloud) * cloud.var(axis=0).sum() + 1e-12) / (within + 1e-12)))
 
-    return {
-        k: _exceeding(
-            tightness(points[rows], labels[rows]),
-            [tightness(cloud, kmeans(cloud, k, seed=0, starts=3)) for cloud in clouds],
-        )
-        for k, labels in partitions.items()
-    }
+    return {k: _exceeding(tightness(points, k), [tightness(c, k) for c in clouds]) for k in ks}
 
 
 def _exceeding(observed: float, null: Sequence[float]) -> float:

@@ -55,11 +55,7 @@ def discover(
             case "per_layer":
                 from omicsnet.fit.per_layer import embed_per_layer
 
-                embedder, histories = embed_per_layer(
-                    prepared.inputs, prepared.transforms, settings.autoencoder, runtime
-                )
-                codes = embedder.embed(cohort.subset(patients).analysed)
-                return finish(Embedding(embedder, cohort, codes, histories, notes=prepared.notes))
+                return finish(embed_per_layer(cohort, prepared, settings, runtime))
             case _:
                 return finish(embed_without_network(cohort, prepared, settings.autoencoder))
 

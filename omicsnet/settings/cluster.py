@@ -31,8 +31,8 @@ class ClusterSettings:
     resample_share: ProperShare = 0.8
     # Refits of the shared axes to resampled patients, over which the draws are spread.
     refits: Natural = 20
-    # Find the groups from each patient's direction, then settle their borders in the coordinates.
-    by_direction: bool = True
+    # At each K, let k-means see directions, plain coordinates or equalised axes, as suits the data.
+    adaptive: bool = True
     # A pair of patients is ambiguous where its consensus lies between these.
     pac_bounds: tuple[Share, Share] = (0.1, 0.9)
     # How `k=auto` chooses. `silhouette` weighs it together with Calinski-Harabasz.

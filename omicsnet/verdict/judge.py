@@ -54,7 +54,7 @@ def judge(
     said = {
         "structure": on_structure(structure, k, clustering),
         "replication": on_replication(replication) if replication else "",
-        "prognosis": " ".join(prognosis.sentences),
+        "prognosis": " ".join((*prognosis.sentences, *(selection.sentences if selection else ()))),
         "confounding": " ".join(confounding.sentences),
         "contribution": on_contribution(contribution) if len(contribution) > 1 else "",
     }

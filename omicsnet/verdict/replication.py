@@ -15,7 +15,7 @@ from omicsnet.fit.discover import discover
 from omicsnet.fit.results import Discovery, Embedding
 from omicsnet.progress import progress_bar
 from omicsnet.settings.train import TrainSettings
-from omicsnet.stats.categories import natural_order
+from omicsnet.stats.order import natural_order
 from omicsnet.training.runtime import Runtime
 from omicsnet.verdict.results import Replication
 

@@ -24,7 +24,7 @@ class Replication:
 class Verdict:
     """Each part is None where it does not apply."""
 
-    structure: Structure
+    structure: Structure | None
     replication: Replication | None
     prognosis: Prognosis | None
     confounding: Confounding | None
