@@ -36,7 +36,7 @@ def build_clinical(tables: Sequence[ClinicalColumns], spec: ClinicalSpec) -> Cli
     for table in tables:
         outcomes = read_outcomes(table)
         notes += outcomes.notes
-        doubts += outcomes.doubts
+        doubts += [*table.doubts, *outcomes.doubts]
         spelling = respell(table.text.index, joined.index)
         joined = _fill(joined, table.text.rename(index=spelling))
         found = pd.DataFrame(outcomes.columns, table.text.index).rename(index=spelling)

@@ -1,6 +1,7 @@
 """A clinical table as text with one row per patient, and its columns as numbers or categories."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -27,6 +28,7 @@ class ClinicalColumns:
     # Where each patient's row is, in words.
     places: pd.Series
     spec: ClinicalSpec
+    doubts: Sequence[Doubt] = ()
 
     def place(self, patient: str) -> str:
         return f"{self.source}{self.places[patient]} (patient {patient!r})"

@@ -86,7 +86,7 @@ def _from_spec(path: Path) -> Inputs:
     complete = any(layer.file for layer in spec.layers.values()) or spec.segments
     lacking = [n for n, layer in spec.layers.items() if not layer.file]
     if complete and not lacking and (spec.clinical is None or spec.clinical.file):
-        return Inputs(spec, path.parent, name, declared=True)
+        return Inputs(spec, path.parent, name, spec_file=path)
     found = _from_folder(path.parent)
     layers = {} if complete else dict(found.spec.layers)
     for title, layer in spec.layers.items():
@@ -103,8 +103,8 @@ def _from_spec(path: Path) -> Inputs:
         genome=spec.genome or found.spec.genome,
     )
     if complete:
-        return Inputs(spec, path.parent, name, declared=True)
-    return replace(found, spec=spec, name=name, declared=True)
+        return Inputs(spec, path.parent, name, spec_file=path)
+    return replace(found, spec=spec, name=name, spec_file=path)
 
 
 def _overlay(found: Any, stated: Any) -> Any:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from omicsnet.cohort.cells import examples, key
+from omicsnet.cohort.data import Doubt
 from omicsnet.errors import InputError
 
 BARCODE = re.compile(
@@ -46,19 +47,20 @@ def tissue_of(description: str) -> int:
     return OTHER_TUMOUR if re.search("metasta|recurr|additional", description, re.I) else PRIMARY
 
 
+def repeats(source: str, samples: Sequence[str]) -> list[Doubt]:
+    repeated = [name for name, count in Counter(samples).items() if count > 1]
+    cause = f"{source} lists the same patient more than once: {examples(repeated)}."
+    return [Doubt("repeats", f"{cause} Keep one entry for each.")] if repeated else []
+
+
 def choose_samples(
-    source: str, samples: Sequence[str], origins: Origins | None = None, *, normals: bool = False
+    samples: Sequence[str], origins: Origins | None = None, *, normals: bool = False
 ) -> tuple[dict[str, int], list[str]]:
     """Return the position of each patient's one sample, and sentences on the others.
 
     A primary tumour goes before any other; among equals, the first name in alphabetical order.
     With `normals`, a normal sample stands for a patient who has no other.
     """
-    if repeated := [name for name, count in Counter(samples).items() if count > 1]:
-        raise InputError(
-            f"{source} lists the same patient more than once: {examples(repeated)}. "
-            "Keep one entry for each."
-        )
     found = [origin(sample, origins) for sample in samples]
     best: dict[str, int] = {}
     for position in sorted(range(len(found)), key=lambda i: (found[i].tissue, key(samples[i]))):
@@ -102,7 +104,9 @@ def respell(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 def match_patients(source: str, samples: Sequence[str], patients: Iterable[str]) -> dict[str, int]:
     """Return the position among `samples` of each of `patients` that is there."""
     wanted = list(patients)
-    chosen, _ = choose_samples(source, samples)
+    for doubt in repeats(source, samples):
+        raise InputError(doubt.message)
+    chosen, _ = choose_samples(samples)
     spelling, known = respell(chosen, wanted), set(wanted)
     renamed = {spelling.get(name, name): position for name, position in chosen.items()}
     if not (found := {name: position for name, position in renamed.items() if name in known}):

@@ -28,8 +28,8 @@ class Inputs:
     container: Path | None = None
     # Layers that take the name of their kind once that is known.
     unnamed: frozenset[str] = frozenset()
-    # False where `spec` was worked out from the files, not written by the user.
-    declared: bool = False
+    # The user's cohort.yaml; None where `spec` was worked out from the files.
+    spec_file: Path | None = None
     notes: tuple[str, ...] = ()
     doubts: tuple[Doubt, ...] = ()
 

@@ -11,8 +11,9 @@ from omicsnet.cohort.annotations import BIOTYPES, gene_lists
 from omicsnet.cohort.cells import examples
 from omicsnet.cohort.cytobands import band_means
 from omicsnet.cohort.data import Doubt, Genome, Kind, Layer
+from omicsnet.cohort.formats import geo
 from omicsnet.cohort.formats.matrix import Log, Matrix
-from omicsnet.cohort.identifiers import Origins, choose_samples, respell
+from omicsnet.cohort.identifiers import Origins, choose_samples, repeats, respell
 from omicsnet.cohort.inference import settle_scale
 from omicsnet.cohort.inputs import Inputs
 from omicsnet.cohort.naming import KINDS, kind_of_features, kind_of_name
@@ -88,7 +89,7 @@ def build_layer(name: str, spec: LayerSpec, matrix: Matrix, context: Context) ->
         kind,
         values.T.rename_axis(index="sample", columns=None, copy=False),
         scale,
-        scale_declared=spec.scale is not None and context.inputs.declared,
+        scale_declared=spec.scale is not None and context.inputs.spec_file is not None,
         feature_map=genes,
         source=matrix.source,
         notes=tuple(dict.fromkeys(log.notes)),
@@ -117,13 +118,14 @@ def _one_sample_each(
     matrix: Matrix, context: Context, log: Log
 ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     values, segments = matrix.values, matrix.segments
-    chosen, notes = choose_samples(matrix.source, values.columns.tolist(), context.origins)
+    log.doubts += repeats(matrix.source, values.columns.tolist())
+    chosen, notes = choose_samples(values.columns.tolist(), context.origins)
     if not chosen:
         cause = (
             f"{matrix.source} holds only normal samples: {examples(values.columns)}. Use tumours."
         )
         log.doubts.append(Doubt("samples", cause))
-        chosen, notes = choose_samples(matrix.source, values.columns.tolist(), normals=True)
+        chosen, notes = choose_samples(values.columns.tolist(), normals=True)
     log.notes += notes
     if spelling := respell(chosen, context.patients):
         first = next(iter(spelling.items()))
@@ -152,7 +154,7 @@ def _kind(name: str, spec: LayerSpec, matrix: Matrix, context: Context, log: Log
     kind = (
         spec.kind
         or next((kind for kind in KINDS if kind == name), None)
-        or (matrix.kind if matrix.format != "GEO series matrix" else None)
+        or (matrix.kind if matrix.format != geo.FORMAT else None)
         or (by_features if by_features != "mrna" else None)
         or kind_of_name(name)
         or kind_of_name(matrix.source.rpartition("/")[2])

@@ -66,7 +66,7 @@ def read_outcomes(table: ClinicalColumns) -> Outcomes:
             and not _is_flag(table.text[spec.event])
         ):
             continue
-        events = _events(table, name, spec)
+        events = _events(table, name, spec, outcomes)
         if borrowed:
             times = outcomes.columns.get("os_time")
         elif spec.time is None:
@@ -132,7 +132,7 @@ def _is_flag(cells: pd.Series | None) -> bool:
     return bool(cells.dropna().map(lambda cell: _event_value(cell) is not None).mean() > 0.8)
 
 
-def _events(table: ClinicalColumns, name: str, spec: EndpointSpec) -> pd.Series:
+def _events(table: ClinicalColumns, name: str, spec: EndpointSpec, outcomes: Outcomes) -> pd.Series:
     cells = table.text[spec.event]
     if spec.observed:
         observed, words = {key(value) for value in spec.observed}, cells.dropna().map(key)
@@ -143,14 +143,15 @@ def _events(table: ClinicalColumns, name: str, spec: EndpointSpec) -> pd.Series:
             )
         return words.isin(observed).astype(float).reindex(cells.index)
     meanings = {cell: _event_value(cell) for cell in cells.dropna().unique()}
-    for cell in (cell for cell, meaning in meanings.items() if meaning is None):
+    if unknown := [cell for cell, meaning in meanings.items() if meaning is None]:
+        cell = unknown[0]
         cause = (
             f"{table.place((cells == cell).idxmax())}: {spec.event!r} is {cell!r}, but an event "
             "must be 1 (observed) or 0 (censored). Recode it, empty the cell to leave this "
             "patient out of the survival analysis, or say which values are events."
         )
-        raise InputError(Doubt("event", cause, "observed: [VALUE]", _section(name)).message)
-    return cells.map(meanings).astype(float)
+        outcomes.doubts.append(Doubt("event", cause, "observed: [VALUE]", _section(name)))
+    return pd.to_numeric(cells.map(meanings)).astype(float)
 
 
 def _times(table: ClinicalColumns, name: str, spec: EndpointSpec, outcomes: Outcomes) -> pd.Series:
@@ -160,11 +161,12 @@ def _times(table: ClinicalColumns, name: str, spec: EndpointSpec, outcomes: Outc
         # cBioPortal publishes a few negative times, which its users cannot correct.
         if not table.text[spec.event].str.match(r"[01]:", na=False).any():
             patient = (times < 0).idxmax()
-            raise InputError(
+            cause = (
                 f"{table.place(patient)}: {column!r} is {times[patient]:g}, but a time cannot be "
                 "negative. Correct it, or empty the cell to leave this patient out of the "
                 "survival analysis."
             )
+            outcomes.doubts.append(Doubt("time", cause))
         times = _without_negatives(times, column, outcomes)
     units = table.text.get(f"{name}_unit", pd.Series(dtype=object)).dropna().unique()
     if len(units) > 1 and not spec.unit:

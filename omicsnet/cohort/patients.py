@@ -8,7 +8,15 @@ import pandas as pd
 from omicsnet.cohort.cells import MISSING, examples, find_column, is_number, key
 from omicsnet.cohort.columns import ClinicalColumns
 from omicsnet.cohort.formats import gdc
-from omicsnet.cohort.identifiers import Origin, Origins, choose_samples, loose, origin, tissue_of
+from omicsnet.cohort.identifiers import (
+    Origin,
+    Origins,
+    choose_samples,
+    loose,
+    origin,
+    repeats,
+    tissue_of,
+)
 from omicsnet.cohort.sheets import SAMPLE_TITLE, Sheet
 from omicsnet.cohort.spec import ClinicalSpec
 from omicsnet.cohort.tables import read_cells, read_columns
@@ -78,13 +86,19 @@ def patient_rows(
 ) -> ClinicalColumns:
     """Keep one row for each patient of a table of text that is indexed by sample."""
     table = _with_keys(table, source)
-    chosen, said = choose_samples(source, table.index.tolist(), origins, normals=True)
+    chosen, said = choose_samples(table.index.tolist(), origins, normals=True)
     notes.extend(said)
     index, rows = pd.Index(list(chosen), name="sample", dtype=object), list(chosen.values())
     text = table.iloc[rows].set_axis(index).drop(columns="sample", errors="ignore")
     text = text.mask(text.isin({*MISSING, *spec.missing})).astype(object)
     where = "" if places is None else places.iloc[rows].to_numpy()
-    return ClinicalColumns(source, text, pd.Series(where, index, dtype=object), spec)
+    return ClinicalColumns(
+        source,
+        text,
+        pd.Series(where, index, dtype=object),
+        spec,
+        repeats(source, table.index.tolist()),
+    )
 
 
 def _without_further_headers(table: pd.DataFrame) -> pd.DataFrame:

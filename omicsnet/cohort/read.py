@@ -40,9 +40,9 @@ def read_cohort(
     survey = survey_cohort(source, references or References(), layers, expected)
     cohort = survey.cohort
     for doubt in survey.doubts:
-        if not (expected and doubt.topic == "time_unit"):
+        if not (expected and doubt.topic in ("time_unit", "time", "event")):
             raise InputError(doubt.message)
-        # New patients have short follow-up, and assigning them does not need it.
+        # Assigning patients does not need their survival.
         cohort = replace(cohort, notes=(*cohort.notes, doubt.message))
     if not cohort.layers:
         raise InputError(

@@ -18,6 +18,7 @@ from omicsnet.cohort.identifiers import no_overlap, origin
 from omicsnet.cohort.inputs import Inputs
 from omicsnet.cohort.layers import Context, Expected, Reading, build_layer
 from omicsnet.cohort.limits import MAX_PATIENTS
+from omicsnet.cohort.naming import has_table_extension
 from omicsnet.cohort.orientation import features_in_rows
 from omicsnet.cohort.patients import patient_rows, read_origins, read_patient_rows
 from omicsnet.cohort.references import References
@@ -75,6 +76,8 @@ def _files(inputs: Inputs, specs: Mapping[str, LayerSpec]) -> dict[str, Path]:
     named += [
         name for spec in specs.values() for name in (*spec.file, spec.feature_map, spec.sequenced)
     ]
+    named += [inputs.spec_file.name] if inputs.spec_file else []
+    named += [entry for entry in inputs.spec.exclude if has_table_extension(Path(entry))]
     files = inputs.expand([name for name in named if name and name not in inputs.memory])
     # A run is passed around, so it records no folder above the cohort's own.
     return {

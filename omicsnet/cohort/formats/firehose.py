@@ -15,7 +15,9 @@ def recognises(sheet: Sheet) -> bool:
         key(first.cells[0]) in ("hybridization_ref", "sample_ref")
         and bool(others)
         and len(others[0].cells) == len(first.cells) > 1
-        and not any(cell in ("", "NA") or is_number(cell) for cell in others[0].cells[1:50])
+        and not any(
+            cell in ("", "NA", "value") or is_number(cell) for cell in others[0].cells[1:50]
+        )
     )
 
 
@@ -25,7 +27,7 @@ def read(sheet: Sheet, column: str | None) -> Matrix:
     values = [position for position in range(1, len(titles)) if titles[position] == title]
     symbols = [titles.index("Gene_Symbol")] if "Gene_Symbol" in titles[1:] else []
     names = ["Gene_Symbol" if i in symbols else name for i, name in enumerate(samples)]
-    matrix = read_layout(sheet, Layout(line, names, [0, *symbols], values), "Firehose")
+    matrix = read_layout(sheet, Layout(line, names, [0, *symbols], values), "Firehose", ".")
     note = f"Took each sample's {title!r} column."
     return replace(
         matrix, kind=measure.kind, scale=measure.scale, traits=None, notes=(*matrix.notes, note)

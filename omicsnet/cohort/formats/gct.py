@@ -26,7 +26,7 @@ def read(sheet: Sheet) -> Matrix:
         raise _wrong_size(sheet, f"{samples} samples", len(header.cells) - 1 - row_notes)
     labels, values = range(1 + row_notes), range(1 + row_notes, len(header.cells))
     layout = Layout([header, *described][-1].line, header.cells, labels, values)
-    matrix = read_layout(sheet, layout, f"GCT {version[1:]}")
+    matrix = read_layout(sheet, layout, f"GCT {version[1:]}", ".")
     if len(matrix.values) < features:
         raise _wrong_size(sheet, f"{features} features", len(matrix.values))
     traits = {row.cells[0]: [row.cell(column) for column in values] for row in described}

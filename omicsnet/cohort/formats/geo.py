@@ -9,6 +9,7 @@ from omicsnet.cohort.formats.table import read_layout
 from omicsnet.cohort.sheets import Layout, Row, Sheet
 from omicsnet.errors import InputError
 
+FORMAT = "GEO series matrix"
 _SINGLE_TRAITS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source"}
 
 
@@ -24,7 +25,7 @@ def read(sheet: Sheet) -> Matrix:
             "keeps those in the series' supplementary files: use one of them."
         )
     line, names = table[0]
-    matrix = read_layout(sheet, Layout(line, names, [0], range(1, len(names))), "GEO series matrix")
+    matrix = read_layout(sheet, Layout(line, names, [0], range(1, len(names))), FORMAT, ".")
     described = [row for row in sheet.head if row.line < line]
     expression = any(
         row.cells[0] == "!Series_type" and row.cell(1).startswith("Expression profiling")

@@ -8,7 +8,8 @@ from omicsnet.cohort.quality.profile import Profile
 from omicsnet.stats.arrays import Floats
 
 _SKETCH = 64
-_BLOCK = 1000
+_BLOCK = 500
+_WINDOW = 2000
 # A twin lies closer than this share of the distance to the fourth nearest patient.
 _TWIN_RATIO = 0.35
 # Different tumours often gain and lose the same arms.
@@ -24,14 +25,18 @@ def find_twins(profile: Profile, kind: Kind) -> list[tuple[str, str]]:
     sketch = values @ mixing
     lengths = np.square(sketch).sum(axis=1)
     nearest, distances = np.empty((len(values), 4), int), np.empty((len(values), 4))
+    # Twins lie side by side on the first axis, so a large cohort needs only a window of it.
+    order = np.argsort(profile.axes[:, 0])
     for start in range(0, len(values), _BLOCK):
-        rows = np.arange(start, min(start + _BLOCK, len(values)))
-        rough = lengths - 2 * sketch[rows] @ sketch.T
-        closest = rows
+        first = max(start - _WINDOW, 0)
+        rows, window = order[start : start + _BLOCK], order[first : start + _BLOCK + _WINDOW]
+        rough = lengths[window] - 2 * sketch[rows] @ sketch[window].T
+        closest = np.arange(len(rows)) + start - first
         for rank in range(nearest.shape[1]):
-            rough[rows - start, closest] = np.inf
-            closest = nearest[rows, rank] = rough.argmin(axis=1)
-            distances[rows, rank] = np.linalg.norm(values[rows] - values[closest], axis=1)
+            rough[np.arange(len(rows)), closest] = np.inf
+            closest = rough.argmin(axis=1)
+            nearest[rows, rank] = window[closest]
+            distances[rows, rank] = np.linalg.norm(values[rows] - values[window[closest]], axis=1)
     # Tumours without any change, as copy number has many, are alike without being the same.
     apart = np.maximum(distances.max(axis=1), 1e-6)
     usual = apart > np.median(apart) / 2
