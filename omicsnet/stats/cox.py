@@ -118,7 +118,8 @@ def fit_cox(time: Floats, event: Bools, design: Floats) -> CoxFit:
     reduced = x @ basis
 
     beta, step = np.zeros((2, basis.shape[1]))
-    best, covariance = -np.inf, np.zeros((len(beta), len(beta)))
+    best = -np.inf
+    covariance: Floats = np.zeros((len(beta), len(beta)))
     for _ in range(_MAX_STEPS):
         likelihood, score, information = _derivatives(sets, reduced, beta + step)
         if not likelihood >= best - _TOLERANCE:

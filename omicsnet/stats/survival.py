@@ -112,7 +112,7 @@ def risk_concordance(time: Floats, event: Bools, risk: Floats, strata: Ints | No
             pairs += int(np.count_nonzero(outlived))
             agreement += np.count_nonzero(outlived & (score[chunk, None] > score))
             agreement += np.count_nonzero(outlived & (score[chunk, None] == score)) / 2
-    return agreement / pairs if pairs else np.nan
+    return float(agreement / pairs) if pairs else np.nan
 
 
 def _each_stratum(strata: Ints | None, patients: int) -> Iterator[Bools]:

@@ -16,7 +16,7 @@ from omicsnet.training.runtime import Runtime
 from omicsnet.verdict.held_out import uncommon_patients
 from omicsnet.verdict.outcomes import Control
 from omicsnet.verdict.prognosis import compare_survival
-from omicsnet.verdict.reselection import Partition, reselection_test
+from omicsnet.verdict.reselection import Partition, reselection_test, shuffle_threads
 
 _FOLDS = 5
 
@@ -58,7 +58,9 @@ def raw_feature_control(
         calls = pd.Series(model.predict(scaled.loc[others, passed.index].to_numpy()), others)
         assigned = compare_survival(cohort, calls, screen.endpoint, settings.prognosis)
     discovery = compare_survival(cohort, found, screen.endpoint, settings.prognosis)
-    valid = reselection_test(common, layers, groups, outcome, partition, screen, settings.seed)
+    valid = reselection_test(
+        common, layers, groups, outcome, partition, screen, settings.seed, shuffle_threads(settings)
+    )
     p = float(valid["p"].iloc[0])
     return Control(
         layer,

@@ -106,14 +106,19 @@ def _with_models(
 ) -> EndpointSurvival:
     if reference is None or reference not in result.groups.index:
         reference = str(result.groups.query("events > 0")["patients"].idxmax())
-    columns, treatment = patients.usable(cohort.roles.adjustment), settings.treatment
+    columns = patients.usable(cohort.roles.adjustment)
+    # The cohort may spell a name otherwise than the user typed it.
+    strata, treatment = (
+        name and str(cohort.column(name, setting="prognosis").name)
+        for name in (settings.strata, settings.treatment)
+    )
     return replace(
         result,
         pairs=_pairs(patients, settings, seed),
         unadjusted=hazards.cox_model(patients, (), reference),
         adjusted=hazards.cox_model(patients, columns, reference) if columns else None,
         concordance=hazards.concordance_gain(patients, columns, folds=settings.folds, seed=seed),
-        strata=_strata(patients, settings.strata, settings, seed) if settings.strata else None,
+        strata=_strata(patients, strata, settings, seed) if strata else None,
         interaction=hazards.interaction(patients, treatment, columns) if treatment else None,
     )
 

@@ -1,12 +1,16 @@
 """The p-value of subtypes whose features survival chose: the choice is repeated in each shuffle."""
 
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 
+import numba
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
+from omicsnet.cluster.kmeans import within_squares
 from omicsnet.cluster.partitions import partition
 from omicsnet.cluster.subtypes import find_subtypes
 from omicsnet.cohort.references import References
@@ -34,7 +38,10 @@ def partitioner(embedding: Embedding, settings: TrainSettings, references: Refer
         return lambda x: partition(x, k, own, seed)
 
     evidence = cache(lambda: structure_evidence(embedding, settings, references))
-    known = None if own.skip_if_repeats is None else embedding.cohort.clinical[own.skip_if_repeats]
+    name = own.skip_if_repeats
+    known = (
+        None if name is None else embedding.cohort.column(name, setting="cluster.skip_if_repeats")
+    )
     own = replace(own, always_try_all=False)
 
     def in_full(x: Floats) -> Ints:
@@ -55,11 +62,14 @@ def reselection_test(
     cluster: Partition,
     settings: ScreenSettings,
     seed: int,
+    threads: int = 1,
 ) -> pd.DataFrame:
     """Return `p` and the number of `permutations` by endpoint, for the partition `groups`.
 
-    The statistic is the log-rank p-value, which compares across K. A patient's endpoints move
-    together, because each is tied to the one that was screened and is flattered with it.
+    The statistic is -log of the log-rank p-value, which compares across K. For the screened
+    endpoint it is weighted by the distance between the clusters: chance also gives tiny p-values,
+    but by adding up unrelated features, which leaves the clusters close together.
+    A patient's endpoints move as one, because all are flattered with the one that was screened.
     """
     values, layer_numbers = features.to_numpy(), pd.factorize(layers)[0]
     outcomes = {
@@ -67,34 +77,51 @@ def reselection_test(
         for name, outcome in endpoints.items()
     }
 
-    def statistics(clusters: Ints, order: Ints) -> Floats:
-        return np.array([_surprise(outcome[order], clusters) for outcome in outcomes.values()])
+    def selected(order: Ints) -> Floats:
+        time, event = outcomes[settings.endpoint][order].T
+        known = ~np.isnan(time)
+        p = score_tests(time[known], event[known] == 1, values if known.all() else values[known])
+        return np.asarray(values[:, select(p, layer_numbers, settings)])
 
-    def shuffles(advance: Callable[[int], None]) -> Iterator[Floats]:
-        rng = np.random.default_rng(seed)
-        for _ in range(settings.permutations):
-            order = rng.permutation(len(values))
-            time, event = outcomes[settings.endpoint][order].T
-            known = ~np.isnan(time)
-            tested = values if known.all() else values[known]
-            passed = select(
-                score_tests(time[known], event[known] == 1, tested), layer_numbers, settings
-            )
-            clusters = cluster(values[:, passed]) if passed.any() else np.zeros_like(groups)
-            advance(1)
-            yield statistics(clusters, order)[None]
-
-    observed = statistics(groups, np.arange(len(values)))
-    with progress_bar(
-        "Repeating the screen on shuffled survival", settings.permutations
-    ) as advance:
-        p, used = sequential_p(
-            observed, shuffles(advance), stop_after=settings.stop_after_exceeding
+    def statistics(order: Ints, clusters: Ints | None = None) -> Floats:
+        x = selected(order)
+        if x.shape[1] == 0:
+            return np.zeros(len(outcomes))
+        clusters = cluster(x) if clusters is None else clusters
+        weights = [_distance(x, clusters) if name == settings.endpoint else 1 for name in outcomes]
+        return np.multiply(
+            weights, [_surprise(each[order], clusters) for each in outcomes.values()]
         )
+
+    def batches() -> Iterator[Floats]:
+        rng = np.random.default_rng(seed)
+        for done in range(0, total, threads):
+            orders = [rng.permutation(len(values)) for _ in range(min(threads, total - done))]
+            yield np.array(list(pool.map(statistics, orders)))
+            advance(len(orders))
+
+    observed, total = statistics(np.arange(len(values)), groups), settings.permutations
+    with (
+        progress_bar("Repeating the screen on shuffled survival", total) as advance,
+        ThreadPoolExecutor(threads) as pool,
+        threadpool_limits(1 if threads > 1 else None),
+    ):
+        p, used = sequential_p(observed, batches(), stop_after=settings.stop_after_exceeding)
     return pd.DataFrame({"p": p, "permutations": used}, list(outcomes))
+
+
+def shuffle_threads(settings: TrainSettings) -> int:
+    """Shuffles run side by side, unless each is a consensus, which has threads of its own."""
+    return 1 if settings.cluster.consensus else int(numba.get_num_threads())
 
 
 def _surprise(outcome: Floats, clusters: Ints) -> float:
     known = ~np.isnan(outcome[:, 0])
     test = logrank(outcome[known, 0], outcome[known, 1] == 1, clusters[known])
     return float(-np.log(max(test.p, 1e-300))) if test.df else 0.0
+
+
+def _distance(x: Floats, clusters: Ints) -> float:
+    """The root mean square distance from a patient's cluster centre to the centre of all."""
+    between = np.square(x - x.mean(axis=0)).sum() - within_squares(x, clusters)
+    return float(np.sqrt(max(between, 0) / len(x)))

@@ -16,7 +16,7 @@ from omicsnet.verdict.control import raw_feature_control
 from omicsnet.verdict.held_out import held_out_survival
 from omicsnet.verdict.outcomes import Control, HeldOutSurvival, Selection
 from omicsnet.verdict.prognosis_sentences import ratio_text
-from omicsnet.verdict.reselection import partitioner, reselection_test
+from omicsnet.verdict.reselection import partitioner, reselection_test, shuffle_threads
 from omicsnet.wording import counted, listed, p_text, words
 
 
@@ -43,6 +43,7 @@ def assess_selection(
         partition,
         screen,
         settings.seed,
+        shuffle_threads(settings),
     )
     contribution = _contribution(embedding, codes, embedding.screen, labels)
     layers = embedding.cohort.layers
@@ -96,8 +97,8 @@ def _sentences(selection: Selection, level: float) -> Iterator[str]:
     table = selection.contribution.sort_values("share", ascending=False)
     shares = listed(f"{words(name)} {share:.0%}" for name, share in table["share"].items())
     yield (
-        f"Survival chose {table['selected'].sum():,} of {counted(table['codes'].sum(), 'code')}, so "
-        "the selection-corrected p-value repeats that choice and the clustering in each of "
+        f"Survival chose {table['selected'].sum():,} of {counted(table['codes'].sum(), 'code')}, "
+        "so the selection-corrected p-value repeats that choice and the clustering in each of "
         f"{counted(selection.permutations[selection.endpoint], 'shuffle')}. "
         f"Shares of the split: {shares}."
     )
@@ -115,8 +116,8 @@ def _sentences(selection: Selection, level: float) -> Iterator[str]:
 def _held_out_sentence(result: HeldOutSurvival) -> str:
     ratio = ratio_text(result.hazard_ratio, result.lower, result.upper)
     sentence = (
-        f"In {counted(result.patients, 'patient')} held out from the whole method, the hazard ratio "
-        f"of the worse subtypes is {ratio} and concordance is {result.concordance:.3f}"
+        f"In {counted(result.patients, 'patient')} held out from the whole method, the hazard "
+        f"ratio of the worse subtypes is {ratio} and concordance is {result.concordance:.3f}"
     )
     gain = result.over_covariates
     if gain is not None and not math.isnan(gain.gain):
