@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 # get one more, so that removing one always gives back the original.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_NEEDS_QUOTES = re.compile(r'["\t\r\n]')
+# Some spreadsheets also split at commas and semicolons, which could start a formula.
+_NEEDS_QUOTES = re.compile(r'["\t\r\n]|[,;]\s*[=+\-@]')
 
 
 def _as_text(cell: object) -> str:

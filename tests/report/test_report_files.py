@@ -9,7 +9,9 @@ import pandas as pd
 import pytest
 
 from omicsnet.errors import InputError
+from omicsnet.report.blocks import Plot, Section
 from omicsnet.report.contents import Contents
+from omicsnet.report.page.html import render_page
 from omicsnet.report.palette import check_appearance
 from omicsnet.report.write import write_report
 from omicsnet.settings.report import ReportSettings
@@ -29,7 +31,7 @@ def test_the_page_links_exactly_the_files_that_were_written(report_of):
     linked = set(re.findall(r'href="((?:figures|tables)/[^"]+)"', page_of(folder)))
 
     assert linked == {f"{path.parent.name}/{path.name}" for path in folder.glob("*/*")}
-    for name in ("pac", "tsne", "kaplan_meier_os", "oncoprint", "gsea", "assays", "shap_rppa"):
+    for name in ("pac", "tsne", "kaplan_meier_os", "oncoprint", "gsea", "assays", "roc_rppa"):
         assert f"figures/{name}.svg" in linked
 
 
@@ -133,6 +135,18 @@ def test_a_run_that_stops_early_gets_files_and_no_page(report_of, tmp_path):
     for name in ("pac", "consensus_heatmap"):
         figure = f"figures/{name}.svg"
         assert (tmp_path / figure).read_bytes() == (folder / figure).read_bytes()
+
+
+def test_a_page_that_would_be_too_large_links_its_heaviest_figures():
+    sizes = {"small": 10, "large": 4_000_000, "largest": 7_000_000}
+    figures = {name: f"<svg><text>{'x' * size}</text></svg>" for name, size in sizes.items()}
+    section = Section("a", "A", [Plot(name, name, "", print) for name in sizes])
+
+    page = render_page([section], figures, title="", facts=[], colours={})
+
+    assert 4_000_000 < len(page) < 5_000_000
+    assert page.count("<svg>") == 2
+    assert 'href="figures/largest.svg"' in page
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,10 @@ def scatter(ax: Axes, points: Floats, colours: Sequence[str] | Floats, *, area: 
     area = area or float(np.clip(4000 / max(len(points), 1), 1.5, 16))
     dense = len(points) > _MAX_VECTOR_POINTS
     x, y = points.T
-    ax.scatter(x, y, s=area, c=colours, linewidths=0, alpha=0.85, rasterized=dense)
+    dots = ax.scatter(x, y, s=area, c=colours, linewidths=0, alpha=0.85)
+    if dense:
+        # Without blended pixels the image is a fifth of the size.
+        dots.set(rasterized=True, alpha=1, antialiased=False)
 
 
 def subtype_colours(labels: pd.Series, palette: Palette) -> list[str]:
@@ -61,7 +64,6 @@ def cube(sheet: Sheet, points: pd.DataFrame, colours: Sequence[str]) -> Axes:
 def swarm(sheet: Sheet, shap: pd.DataFrame, values: pd.DataFrame, *, title: str) -> Axes:
     """A SHAP summary: each patient's value for each feature, coloured by the feature's own."""
     ax = sheet.panel(2.3, 0.2 * max(shap.shape[1], 3), title=title)
-    shap = shap.iloc[:: -(-len(shap) // 1000)]
     own = values.loc[shap.index, shap.columns]
     low, high = own.quantile(0.05), own.quantile(0.95)
     flat = low == high
@@ -73,7 +75,7 @@ def swarm(sheet: Sheet, shap: pd.DataFrame, values: pd.DataFrame, *, title: str)
     spread = 0.4 * np.sqrt(crowd / crowd.max(axis=0))
     y = np.arange(x.shape[1]) + spread * np.random.default_rng(0).uniform(-1, 1, x.shape)
     scaled = ((own - low) / (high - low)).to_numpy(dtype=float).ravel()
-    colours = colormaps["coolwarm"].with_extremes(bad=GREY)(scaled)
+    colours = colormaps["coolwarm"].resampled(16).with_extremes(bad=GREY)(scaled)
     ax.axvline(0, color=FAINT, linewidth=0.8, zorder=0)
     scatter(ax, np.column_stack([x.ravel(), y.ravel()]), colours, area=3)
     label_rows(ax, list(shap.columns), limit=24)

@@ -16,8 +16,8 @@ from omicsnet.stats.arrays import Floats, Ints
 from omicsnet.wording import number, p_text
 
 DAYS_IN_YEAR = 365.25
-# A curve keeps at most this many steps, which is finer than it can be printed.
-_MAX_STEPS = 600
+# A curve keeps at most this many steps and marks, which is finer than it can be printed.
+_MAX_STEPS, _MAX_MARKS = 600, 150
 # With more curves than this, their confidence bands would hide one another.
 _MAX_BANDS = 3
 
@@ -26,10 +26,10 @@ def at_risk(curve: pd.DataFrame, days: Floats) -> Ints:
     return np.take(np.append(curve["at_risk"], 0).astype(int), np.searchsorted(curve.index, days))
 
 
-def _thinned(curve: pd.DataFrame) -> pd.DataFrame:
-    if len(curve) <= _MAX_STEPS:
+def _thinned(curve: pd.DataFrame, limit: int) -> pd.DataFrame:
+    if len(curve) <= limit:
         return curve
-    steps = np.ceil(curve.index * _MAX_STEPS / curve.index.max())
+    steps = np.ceil(curve.index * limit / curve.index.max())
     return curve[~steps.duplicated(keep="last")]
 
 
@@ -48,7 +48,8 @@ def kaplan_meier(
     ax.text(-0.25, -0.48, "At risk", transform=corner, ha="right", weight="bold")
     for row, subtype in enumerate(subtypes):
         curve, colour = curves[subtype], palette.colours[subtype]
-        steps, marks = _thinned(curve), _thinned(curve[curve["censored"] > 0])
+        steps = _thinned(curve, _MAX_STEPS)
+        marks = _thinned(curve[curve["censored"] > 0], _MAX_MARKS)
         time = steps.index / days
         ax.step(time, steps["survival"], where="post", color=colour)
         ax.plot(marks.index / days, marks["survival"], "|", color=colour, mew=0.5, ms=3.5)

@@ -5,6 +5,7 @@ import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from itertools import groupby
 
@@ -19,6 +20,8 @@ from omicsnet.wording import heading, number
 
 # The page shows this much of a table; its file holds the rest.
 _MAX_ROWS = 400
+# Past this size the page links its heaviest figures, so that it can still be sent by e-mail.
+_MAX_BYTES = 9_500_000
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,8 @@ def render_page(
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    return environment.from_string(template).render(
+    render = partial(
+        environment.from_string(template).render,
         title=title,
         facts=facts,
         sections=sections,
@@ -95,8 +99,15 @@ def render_page(
         folder=folder,
         runs_of=lambda blocks: groupby(blocks, key=lambda block: type(block).__name__),
         grid=lambda table: _grid(table, colours),
-        figure=lambda plot: _inline(figures[plot.name], plot.name),
         style=Markup(style),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+    drawings = {name: _inline(svg, name) for name, svg in figures.items()}
+    page = render(drawings=drawings)
+    excess = len(page.encode()) - _MAX_BYTES
+    if excess <= 0:
+        return page
+    while excess > 0 and drawings:
+        excess -= len(drawings.pop(max(drawings, key=lambda name: len(drawings[name]))))
+    return render(drawings=drawings)

@@ -10,11 +10,12 @@ from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.groups import note_above
 from omicsnet.report.charts.labels import label_columns
 from omicsnet.report.charts.points import swarm, swarm_key
+from omicsnet.report.layout import sample_of
 from omicsnet.report.palette import GREY, HIGH, INK, Palette
 from omicsnet.report.sheet import Sheet, add_key
 from omicsnet.wording import heading, words
 
-_MAX_FEATURES = 12
+_MAX_FEATURES, _MAX_PATIENTS = 12, 600
 
 
 def _draw_roc(boosters: Mapping[str, Booster], palette: Palette, sheet: Sheet) -> None:
@@ -29,33 +30,39 @@ def _draw_roc(boosters: Mapping[str, Booster], palette: Palette, sheet: Sheet) -
     add_key(ax, palette.legend(booster.roc))
 
 
-def _draw_shap(drivers: Drivers, palette: Palette, sheet: Sheet) -> None:
-    sheet.columns = len(drivers.boosters)
-    panels = [
-        swarm(sheet, shap.iloc[:, :_MAX_FEATURES], drivers.values, title=f"{name}: {shown}")
-        for subtype, shown in palette.names.items()
-        for name, booster in drivers.boosters.items()
-        if (shap := booster.shap.get(subtype)) is not None and shap.size
-    ]
-    swarm_key(panels[: sheet.columns][-1])
+def _draw_shap(by_booster: Mapping[str, pd.DataFrame], values: pd.DataFrame, sheet: Sheet) -> None:
+    panels = [swarm(sheet, shap, values, title=name) for name, shap in by_booster.items()]
+    swarm_key(panels[-1])
+
+
+def _shap(drivers: Drivers, palette: Palette) -> Iterator[Block]:
+    layer, title, long = drivers.layer, heading(drivers.layer), {}
+    for subtype, shown in palette.names.items():
+        by_booster = {
+            name: shap.loc[sample_of(shap.index, _MAX_PATIENTS)].iloc[:, :_MAX_FEATURES]
+            for name, booster in drivers.boosters.items()
+            if (shap := booster.shap.get(subtype)) is not None and shap.size
+        }
+        if by_booster:
+            long |= {(name, subtype): shap.stack() for name, shap in by_booster.items()}
+            caption = "Each point is a held-out patient; to the right favours the subtype."
+            draw = partial(_draw_shap, by_booster, drivers.values)
+            yield Plot(
+                f"shap_{layer}_{subtype}", f"{title}: SHAP summary of {shown}", caption, draw
+            )
+    if long:
+        rows = pd.concat(long, names=["booster", "subtype", "sample", "feature"])
+        yield Table(
+            f"shap_{layer}", f"{title}: SHAP values", rows.reset_index(name="shap"), show="file"
+        )
 
 
 def _layer(drivers: Drivers, palette: Palette) -> Iterator[Block]:
     layer, boosters, title = drivers.layer, drivers.boosters, heading(drivers.layer)
     caption = "Held-out patients, each subtype against the rest."
-    yield Plot(
-        f"roc_{layer}", f"{title}: ROC curves", caption, partial(_draw_roc, boosters, palette)
-    )
-    shap = {(n, s): v for n, b in boosters.items() for s, v in b.shap.items() if v.size}
-    if shap:
-        caption = "Each point is a held-out patient; to the right favours the subtype."
-        draw = partial(_draw_shap, drivers, palette)
-        yield Plot(f"shap_{layer}", f"{title}: SHAP summary", caption, draw)
-        long = {key: values.stack() for key, values in shap.items()}
-        rows = pd.concat(long, names=["booster", "subtype", "sample", "feature"])
-        yield Table(
-            f"shap_{layer}", f"{title}: SHAP values", rows.reset_index(name="shap"), show="file"
-        )
+    draw = partial(_draw_roc, boosters, palette)
+    yield Plot(f"roc_{layer}", f"{title}: ROC curves", caption, draw)
+    yield from _shap(drivers, palette)
     rows = drivers.follow_up.reset_index(names="feature")
     yield Table(f"drivers_{layer}", f"{title}: the top features", rows, show="open")
     rows = pd.DataFrame({name: b.importance for name, b in boosters.items()}).reset_index(

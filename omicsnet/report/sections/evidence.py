@@ -76,7 +76,7 @@ def evidence_blocks(verdict: Verdict, palette: Palette) -> Iterator[Block]:
         caption = "Technical variables against the subtypes. Red marks a possible confounder."
         yield Plot("confounding", "Confounding", caption, partial(_draw_confounding, table))
         yield Table("confounding", "Confounding", table)
-    if verdict.contribution is not None and len(table := verdict.contribution):
+    if verdict.contribution is not None and len(table := verdict.contribution) > 1:
         caption = "How much each layer supports the subtypes."
         yield Plot("contribution", "Contribution", caption, partial(_draw_contribution, table))
         yield Table("contribution", "Contribution", table.reset_index(names="layer"))

@@ -205,7 +205,7 @@ def _sentences(contents: Contents) -> Iterator[str]:
         yield _classifiers(settings)
     if contents.validation:
         yield (
-            "They were validated by the concordance of their markers' effects and by the in-group "
+            "They were tested by the concordance of their markers' effects and by the in-group "
             f"proportion [in_group], against {settings.describe.null_cohorts} null cohorts."
         )
     if contents.verdict and contents.labels is not None and contents.labels.nunique() > 1:
