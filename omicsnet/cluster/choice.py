@@ -9,7 +9,7 @@ from omicsnet.cluster.structure import assess_structure, tightness_p
 from omicsnet.settings.cluster import ClusterSettings
 
 # Mean confidence from which slices are offered: if tighter than those of null data, and anyway.
-_STEADY, _VERY_STEADY = 0.7, 0.85
+_STEADY, _VERY_STEADY = 0.7, 0.92
 
 
 @dataclass(frozen=True)

@@ -60,10 +60,12 @@ def find_consensus(
     share: float,
     seed: int,
     base: Any | None = None,
+    starts: Mapping[int, int] | None = None,
 ) -> dict[int, Consensus]:
     """Return the consensus at each K of `views`, with the draws spread over that K's coordinates.
 
-    `base` is a scikit-learn clusterer, or None for the built-in k-means. All K share the draws.
+    `base` is a scikit-learn clusterer, or None for the built-in k-means, which keeps the best of
+    that K's `starts` runs on each draw (by default one). All K share the draws.
     """
     points = len(next(iter(views.values()))[0])
     rng = np.random.default_rng(seed)
@@ -75,7 +77,8 @@ def find_consensus(
     distinct = {id(view): view for group in views.values() for view in group}
     if base is None:
         runners = {
-            key: partial(_kernel, PointSet.from_coordinates(v)) for key, v in distinct.items()
+            key: partial(_kernel, PointSet.from_coordinates(v), starts or {})
+            for key, v in distinct.items()
         }
     else:
         runners = {key: partial(_estimator, base, v, seed) for key, v in distinct.items()}
@@ -95,8 +98,15 @@ def find_consensus(
         return dict(sorted(zip(order, pool.map(at, order), strict=True)))
 
 
-def _kernel(points: PointSet, draws: Ints, k: int) -> Ints:
-    return points.cluster(draws, k)[0]
+def _kernel(points: PointSet, starts: Mapping[int, int], draws: Ints, k: int) -> Ints:
+    labels, inertia = points.cluster(draws, k)
+    for start in range(1, starts.get(k, 1)):
+        again, tighter = points.cluster(np.roll(draws, start * k, axis=1), k)
+        labels, inertia = (
+            np.where((tighter < inertia)[:, None], again, labels),
+            np.fmin(tighter, inertia),
+        )
+    return labels
 
 
 def _estimator(base: Any, coordinates: Floats, seed: int, draws: Ints, k: int) -> Ints:

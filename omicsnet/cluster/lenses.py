@@ -1,6 +1,7 @@
 """The form in which k-means sees the coordinates, chosen for each K."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -36,32 +37,48 @@ def equalised(coordinates: Floats) -> Floats:
     return level
 
 
-def choose_lenses(
+@dataclass(frozen=True)
+class Plan:
+    lens: Lens = plain
+    # The best of many runs through that lens, if it leaves gaps between all its groups.
+    gapped: Ints | None = None
+
+    @property
+    def starts(self) -> int:
+        """Runs per draw. Where true groups exist, a single run too often misses them."""
+        return 1 if self.gapped is None else 5
+
+    def finish(self, coordinates: Floats, consensus: Ints) -> Ints:
+        """Settle the borders of groups found by direction, and never trade gaps for slices."""
+        labels = settle(coordinates, consensus) if self.lens is directions else consensus
+        return labels if self.gapped is None or _all_apart(coordinates, labels) else self.gapped
+
+
+def make_plans(
     coordinates: Floats, ks: Sequence[int], min_share: float, seed: int
-) -> dict[int, Lens]:
+) -> dict[int, Plan]:
     """Take directions, unless another lens finds a plainly better partition.
 
     Directions cannot see a group at the centre: plain coordinates win where they are clearly
     tighter. Equalised axes win where they alone leave gaps between all groups.
     """
-    points = {
-        lens: PointSet.from_coordinates(lens(coordinates))
-        for lens in (plain, directions, equalised)
-    }
-    chosen: dict[int, Lens] = {}
+    lenses = (plain, directions, equalised)
+    points = {lens: PointSet.from_coordinates(lens(coordinates)) for lens in lenses}
+    plans = {}
     for k in ks:
-        found = {
-            lens: each.best_partition(k, seed=seed, starts=_STARTS) for lens, each in points.items()
-        }
+        found = {lens: points[lens].best_partition(k, seed=seed, starts=_STARTS) for lens in lenses}
         found[directions] = settle(coordinates, found[directions])
         large = {lens: np.bincount(v).min() >= min_share * len(v) for lens, v in found.items()}
         squares = {lens: within_squares(coordinates, labels) for lens, labels in found.items()}
         tighter = squares[plain] < (1 - _CLEARLY_TIGHTER) * squares[directions]
-        chosen[k] = plain if tighter and large[plain] else directions
-        rival = large[equalised] and _all_apart(coordinates, found[equalised])
-        if rival and not _all_apart(coordinates, found[chosen[k]]):
-            chosen[k] = equalised
-    return chosen
+        usual = plain if tighter and large[plain] else directions
+        gapped = (
+            Plan(lens, found[lens])
+            for lens in (usual, equalised)
+            if large[lens] and _all_apart(coordinates, found[lens])
+        )
+        plans[k] = next(gapped, Plan(usual))
+    return plans
 
 
 def _all_apart(coordinates: Floats, labels: Ints) -> bool:

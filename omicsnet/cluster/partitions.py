@@ -5,8 +5,8 @@ from typing import Literal
 
 from omicsnet.cluster.algorithms import base_clusterer, fit_labels
 from omicsnet.cluster.consensus import Consensus, find_consensus
-from omicsnet.cluster.kmeans import PointSet, settle
-from omicsnet.cluster.lenses import choose_lenses, directions, plain
+from omicsnet.cluster.kmeans import PointSet
+from omicsnet.cluster.lenses import Plan, make_plans
 from omicsnet.cluster.quality import Separation, best_separated
 from omicsnet.errors import InputError
 from omicsnet.settings.cluster import MAX_K, ClusterSettings
@@ -61,19 +61,17 @@ def consensus_partitions(
     seed: int,
 ) -> tuple[dict[int, Ints], dict[int, Consensus]]:
     """Spread the draws over `variants` of the coordinates, where there are any."""
-    lenses = dict.fromkeys(ks, plain)
+    plans = dict.fromkeys(ks, Plan())
     if settings.adaptive:
-        lenses = choose_lenses(coordinates, ks, settings.min_share, seed)
-    views = {lens: [lens(v) for v in variants or [coordinates]] for lens in set(lenses.values())}
+        plans = make_plans(coordinates, ks, settings.min_share, seed)
+    lenses = {plan.lens for plan in plans.values()}
+    views = {lens: [lens(variant) for variant in variants or [coordinates]] for lens in lenses}
     found = find_consensus(
-        {k: views[lens] for k, lens in lenses.items()},
+        {k: views[plan.lens] for k, plan in plans.items()},
         resamples=settings.resamples,
         share=settings.resample_share,
         seed=seed,
         base=base_clusterer(settings),
+        starts={k: plan.starts for k, plan in plans.items()},
     )
-    labels = {
-        k: settle(coordinates, each.labels) if lenses[k] is directions else each.labels
-        for k, each in found.items()
-    }
-    return labels, found
+    return {k: plans[k].finish(coordinates, each.labels) for k, each in found.items()}, found

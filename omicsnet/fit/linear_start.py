@@ -14,6 +14,8 @@ from omicsnet.stats.arrays import Floats, Ints
 
 # Where no layer has any signal, a fixed K still needs some coordinates to cut.
 _COMPONENTS_OF_NOISE = 5
+# A small cohort flattens fewer components, or its layers would seem to share some by chance.
+_PATIENTS_PER_AXIS, _FEW = 8, 8
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ def fit_linear_start(prepared: Prepared, settings: AutoencoderSettings) -> Linea
         variances = components.variances
         projection = components.loadings[:, : max(kept, 1)] / np.sqrt(variances[0])
         scores = project(prepared.inputs[name], projection, prepared.patients)
-        floor = float(variances[: settings.flatten][-1] / variances[0])
+        flat = min(settings.flatten, max(len(prepared.inputs[name]) // _PATIENTS_PER_AXIS, _FEW))
+        floor = float(variances[:flat][-1] / variances[0])
         layers[name] = LayerScores(projection, scores, floor, used=kept > 0)
     return LinearStart(layers, has_signal, settings.widths[-1])
 

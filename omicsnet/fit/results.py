@@ -25,7 +25,7 @@ class Embedding:
     notes: tuple[str, ...] = ()
     # Why this embedding must not be clustered, such as a collapsed network.
     failure: str | None = None
-    # `shared` only: the coordinates without the non-linear part, on which structure is tested,
+    # `shared` only: the linear coordinates from continuous layers, which test structure,
     linear: pd.DataFrame | None = None
     # whether any layer has a component above noise,
     has_signal: bool = True

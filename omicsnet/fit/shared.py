@@ -36,12 +36,12 @@ def embed_shared(
         if not layer.used
     ]
     encoders = start.encoders()
-    # In yes-or-no data every common feature is a gap.
+    # In yes-or-no data every common feature is a gap, so gaps are sought in the other layers.
     continuous = [name for name, layer in cohort.layers.items() if layer.scale != "binary"]
     private = private_axes(start, continuous, _place(start, encoders).var(axis=0).max())
     notes += [f"{name}: some patients stand apart in this layer alone." for name in private]
     encoders = with_axes(encoders, private)
-    linear = _place(start, encoders)
+    linear, tested = _place(start, encoders), _from_layers(start, encoders, continuous)
 
     trial = None
     if own.nonlinear:
@@ -67,7 +67,7 @@ def embed_shared(
         histories={} if trial is None else {"autoencoder": trial.history},
         nonlinear_gain=None if trial is None else trial.gain,
         notes=tuple(notes),
-        linear=as_coordinates(linear[rows], prepared.patients[rows]),
+        linear=as_coordinates(tested[rows], prepared.patients[rows]).dropna(),
         has_signal=start.has_signal,
         variants=tuple(variant[rows] for variant in variants),
     )
@@ -76,6 +76,16 @@ def embed_shared(
 def _place(start: LinearStart, encoders: dict[str, LayerEncoder]) -> Floats:
     codes = start.codes(encoders)
     return combine_codes(codes, code_covariance(codes))
+
+
+def _from_layers(start: LinearStart, encoders: dict[str, LayerEncoder], names: list[str]) -> Floats:
+    """The coordinates as these layers alone give them, if any has signal; NaN without them."""
+    if not any(start.layers[name].used for name in names):
+        return _place(start, encoders)
+    codes = start.codes(encoders)
+    seen = [c if name in names else c * np.nan for name, c in zip(start.layers, codes, strict=True)]
+    placed = combine_codes(seen, code_covariance(codes))
+    return np.where(measured(seen).any(axis=1, keepdims=True), placed, np.nan)
 
 
 def _well_measured(codes: list[Floats], covariance: Floats) -> Bools:
