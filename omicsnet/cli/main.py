@@ -6,6 +6,7 @@ import gc
 import importlib
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 from omicsnet import __version__
@@ -33,12 +34,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Lets a terminated run close its log and tidy its folder.
     on_terminate = signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
     try:
-        _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        with warnings.catch_warnings():
+            # What matters to users is in the summary. PYTHONWARNINGS=default shows the rest.
+            if not sys.warnoptions:
+                warnings.simplefilter("ignore")
+            _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except InputError as error:
         return _fail(str(error), 2)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}.", 1)
+    except MemoryError:
+        return _fail("Out of memory. Use fewer layers, or lower prepare.top_features.", 1)
     except KeyboardInterrupt:
         return _fail("Interrupted.", 128 + signal.SIGINT)
     except SystemExit as error:

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,15 @@ from omicsnet.report.sweep import write_sweep_page
 from omicsnet.report.tsv import write_table
 from omicsnet.runs.configure import read_config
 from omicsnet.runs.folder import CONFIG, SUMMARY, is_finished
-from omicsnet.runs.jobs import ERROR, JOB, defining_values, job_folders, objective, read_summary
+from omicsnet.runs.jobs import (
+    ERROR,
+    JOB,
+    defining_values,
+    job_folders,
+    objective,
+    read_job,
+    read_summary,
+)
 
 PAGE = "compare.html"
 _RANKINGS = {
@@ -40,7 +49,7 @@ class Comparison:
 
     def __repr__(self) -> str:
         shown = self.table.to_string(index=False, na_rep="-", float_format="{:.3g}".format)
-        return "\n".join([shown, "", *self.notes])
+        return "\n".join([shown, "", *(textwrap.fill(note, 100) for note in self.notes)])
 
     def _repr_html_(self) -> str:
         notes = pd.DataFrame({"notes": self.notes}).to_html(index=False)
@@ -62,7 +71,8 @@ def compare_runs(sweep: Path, rank_by: str | None = None) -> Comparison:
         return objective(summaries[name], rank_by), share, len(name), name
 
     order = sorted(summaries, key=rank)
-    varied = _varied({name: defining_values(configs[name]) for name in order})
+    jobs = {job.name: read_job(job) for job in job_folders(sweep)}
+    varied = _varied({name: jobs.get(name) or defining_values(configs[name]) for name in order})
     tried = len(runs) + len(unfinished)
     measures = pd.DataFrame([_measures(summaries[name], tried) for name in order], index=order)
     agreement = _agreement({name: sweep / name for name in order})
@@ -132,7 +142,7 @@ def _notes(
     if rank_by == "replication" and "replication" not in table:
         notes.append(
             "No run measured replication, so the loss alone ranks them, and it compares only "
-            "networks with the same inputs. stop_after=verdict measures replication."
+            "networks with the same inputs and seed. stop_after=verdict measures replication."
         )
     if "settings_tried" in table:
         notes.append(

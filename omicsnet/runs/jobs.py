@@ -30,6 +30,11 @@ def job_folders(sweep: Path) -> list[Path]:
     return sorted(folders, key=lambda folder: (len(folder.name), folder.name))
 
 
+def read_job(folder: Path) -> dict[str, Any]:
+    values: dict[str, Any] = json.loads((folder / JOB).read_bytes())
+    return values
+
+
 def read_summary(run: Path) -> dict[str, Any]:
     if not is_finished(run):
         raise InputError(f"{run} is not a finished run: it has no {SUMMARY}.")

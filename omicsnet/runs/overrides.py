@@ -7,7 +7,7 @@ from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from omicsnet.errors import InputError
+from omicsnet.errors import InputError, import_extra
 from omicsnet.runs.schema import alternatives, key_types, unknown_key
 
 
@@ -17,6 +17,10 @@ def to_override(argument: str, schema: type, groups: Collection[str], *, sweep: 
     key, known = typed_key.lstrip("+~"), key_types(schema)
     if key in ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir"):
         raise InputError(f"{key} is not used. Name the folder with out=.")
+    if key == "hydra/launcher" and text.startswith("submitit"):
+        import_extra("hydra_plugins.hydra_submitit_launcher", extra="slurm")
+    if key == "hydra/sweeper" and text == "optuna":
+        import_extra("hydra_plugins.hydra_optuna_sweeper", extra="optuna")
     if key.startswith(("hydra.", "hydra/")) or (key in groups and typed_key.startswith("~")):
         return argument
     if not equals:

@@ -25,6 +25,9 @@ def analyse(
     stopwatch: Stopwatch,
 ) -> Run:
     """Run the stages up to `settings.stop_after`."""
+    from omicsnet.training.devices import choose_accelerator
+
+    choose_accelerator(settings.trainer)  # refuses an absent GPU before any work
     results = checked(cohort, settings, stopwatch)
     fit = fit_subtypes(
         cohort, settings, references=references, runtime=runtime, stopwatch=stopwatch

@@ -19,9 +19,18 @@ from omegaconf import DictConfig, OmegaConf
 from omicsnet.errors import InputError
 from omicsnet.runs.cache import Cache, fingerprint
 from omicsnet.runs.configure import Composer, config_errors, plain_values, to_settings
-from omicsnet.runs.folder import SWEEP_MARK, check_out, exclusive, is_finished, new_folder
-from omicsnet.runs.jobs import ERROR, JOB, defining_values, job_folders, objective, read_summary
+from omicsnet.runs.folder import SWEEP_MARK, check_out, exclusive, is_finished, new_file, new_folder
+from omicsnet.runs.jobs import (
+    ERROR,
+    JOB,
+    defining_values,
+    job_folders,
+    objective,
+    read_job,
+    read_summary,
+)
 from omicsnet.runs.overrides import render
+from omicsnet.runs.schema import flatten
 from omicsnet.runs.threads import default_threads, free_cores
 from omicsnet.settings.train import TrainSettings
 
@@ -60,7 +69,7 @@ def run_sweep(setup: Composer[TrainSettings], arguments: Sequence[str]) -> Path:
         try:
             logging.getLogger("optuna").setLevel(logging.WARNING)
             with config_errors():
-                job = _Job(folder, Cache(scratch), threads)
+                job = _Job(folder, Cache(scratch), threads, flatten(plain_values(config)))
                 setup.hydra.multirun(setup.config_name, job, overrides, False)
             failed = sorted((mark.stem for mark in scratch.glob("*.failed")), key=int)
         finally:
@@ -80,6 +89,8 @@ class _Job:
     sweep: Path
     cache: Cache
     threads: int
+    # By dotted key: the settings before any is swept.
+    base: dict[str, Any]
 
     def __call__(self, config: DictConfig) -> float:
         folder = self._claim(plain_values(config), HydraConfig.get().job.num)
@@ -119,15 +130,20 @@ class _Job:
 
     def _claim(self, values: dict[str, Any], number: int) -> Path:
         """Find the folder that has these settings, so that a wider sweep reuses a narrower one."""
-        text = json.dumps(defining_values(values), indent=2, sort_keys=True)
+        # Even an incidental setting, such as `threads`, tells jobs apart if it is swept.
+        swept = {
+            key: value for key, value in flatten(values).items() if value != self.base.get(key)
+        }
+        wanted = defining_values(values) | swept
         with FileLock(self.cache.folder / "claims.lock"):
             for folder in job_folders(self.sweep):
-                if (folder / JOB).read_text(encoding="utf-8") == text:
+                if read_job(folder) == wanted:
                     return folder
             candidates = (self.sweep / str(n) for n in itertools.count(number))
             folder = next(path for path in candidates if not path.exists())
             folder.mkdir()
-            (folder / JOB).write_text(text, encoding="utf-8")
+            with new_file(folder / JOB) as unfinished:
+                unfinished.write_text(json.dumps(wanted, indent=2), encoding="ascii")
         return folder
 
 

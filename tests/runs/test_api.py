@@ -41,10 +41,15 @@ def test_predict_never_replaces_a_file(finished_run, cohort_folder, tmp_path, re
     assert set(pd.read_table(tmp_path / "calls.tsv")["layers"]) == {"rppa"}
 
 
-def test_a_report_is_made_again_without_training(finished_run, tmp_path, monkeypatch, refused):
+def test_a_report_is_made_again_without_training(
+    finished_run, cohort_folder, tmp_path, monkeypatch, refused
+):
     monkeypatch.setattr("omicsnet.training.runner._fit", None)
     same = omicsnet.describe_subtypes(run=finished_run, out=tmp_path / "same")
-    named = omicsnet.describe_subtypes(run=same.folder, report={"names": {"C1": "Basal"}})
+    # A model given its own cohort has nothing to validate.
+    named = omicsnet.describe_subtypes(
+        cohort_folder, model=same.folder, report={"names": {"C1": "Basal"}}
+    )
 
     before, after = tables(finished_run), tables(same.folder)
     assert before.keys() == after.keys()

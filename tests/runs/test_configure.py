@@ -67,6 +67,12 @@ def test_a_misspelt_key_in_a_users_file_is_refused(refused, tmp_path):
     assert "Did you mean cluster.resamples?" in refused("train", f"--config={tmp_path}/mine.yaml")
 
 
+def test_a_missing_launcher_gives_its_install_command(refused, monkeypatch):
+    monkeypatch.setitem(sys.modules, "hydra_plugins.hydra_submitit_launcher", None)
+
+    assert "[slurm]" in refused("train", "-m", "hydra/launcher=submitit_slurm")
+
+
 def test_light_commands_import_neither_torch_nor_lightning(finished_run, cohort_folder, tmp_path):
     commands = [
         ["--help"],

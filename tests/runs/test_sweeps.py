@@ -53,6 +53,12 @@ def test_widths_can_be_swept_and_ranked_by_the_gap(tmp_path, cohort_folder):
     assert table["loss_gap"].is_monotonic_increasing
 
 
+def test_even_the_thread_count_can_be_swept(tmp_path, quick):
+    assert main(["train", "-m", *quick, "autoencoder=pca", "threads=1,2", f"out={tmp_path}"]) == 0
+
+    assert omicsnet.compare(tmp_path).varied == ("threads",)
+
+
 def test_the_objective_is_blind_to_pac_and_survival(finished_run):
     summary = json.loads((finished_run / "summary.json").read_text())
     blind = {key: summary[key] for key in ("failure", "losses", "replication")}
