@@ -18,8 +18,8 @@ _DEGREES_OF_FREEDOM = 20
 # The log likelihood ratio that each moved sample must gain. There are far fewer pairs than
 # longer cycles for chance to choose from, so a pair needs less.
 _EVIDENCE, _PAIR_EVIDENCE = 8.0, 7.0
-# The share of that evidence which each pass asks for.
-_PASSES = (0.6, 1.0)
+# The share of that evidence which casts doubt on a sample.
+_LENIENT = 0.6
 # The score at which a sample fits a patient.
 _FIT = 1.0
 # Below this mutual information with the other layers, in nats, a layer is not tested.
@@ -60,12 +60,15 @@ def find_swaps(profiles: Mapping[str, Profile]) -> tuple[list[Swap], list[str]]:
 def _cycles(name: str, own: pd.DataFrame, rest: pd.DataFrame) -> list[list[Swap]] | None:
     trusted = np.ones(len(own), bool)
     # The second pass learns how the layers agree without the samples that the first doubted.
-    for strictness in _PASSES:
+    for strictness in (_LENIENT, 1.0):
         if (matched := _match(own.to_numpy(), rest.to_numpy(), trusted)) is None:
             return None
         suspects, scores = matched
         moves = _best_moves(scores, strictness)
         trusted[suspects[list(moves)]] = False
+    # Mix-ups come together, so where some are certain, a further pair needs less.
+    if len(moves) >= 4:
+        moves = _with_pairs(moves, scores, _PAIR_EVIDENCE * _LENIENT)
     cycles = []
     while moves:
         cycle = [next(iter(moves))]
@@ -89,11 +92,16 @@ def _best_moves(scores: Floats, strictness: float) -> dict[int, int]:
 
         targets = linear_sum_assignment(scores + evidence * np.eye(len(own)), maximize=True)[1]
         moves = {row: int(target) for row, target in enumerate(targets) if row != target}
+    return _with_pairs(moves, scores, _PAIR_EVIDENCE * strictness)
+
+
+def _with_pairs(moves: dict[int, int], scores: Floats, evidence: float) -> dict[int, int]:
+    own = np.diag(scores)
     gains = (scores + scores.T - own[:, None] - own) / 2
-    pairs = np.argwhere(np.triu(gains > _PAIR_EVIDENCE * strictness, 1)).tolist()
+    pairs = np.argwhere(np.triu(gains > evidence, 1)).tolist()
     for first, second in sorted(pairs, key=lambda pair: -gains[pair[0], pair[1]]):
         if first not in moves and second not in moves:
-            moves |= {first: second, second: first}
+            moves = {**moves, first: second, second: first}
     return moves
 
 
