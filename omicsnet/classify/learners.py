@@ -129,7 +129,7 @@ def learn_forest(problem: Problem, settings: ForestSettings) -> Learned:
     best = min(tried, key=lambda key: np.square(tried[key].oob_decision_function_ - truth).sum())
     forest = grow(tried[best].set_params(n_estimators=settings.trees))
     if len(problem.views) == 1 and len(np.unique(plan.patients)) == len(plan.patients):
-        out_of_fold = np.zeros((len(plan.target), plan.classes))
+        out_of_fold: Floats = np.zeros((len(plan.target), plan.classes))
         out_of_fold[plan.training[-1]] = forest.oob_decision_function_
     else:
         # A row outside the bag still helped to choose the features, or has a copy inside it.

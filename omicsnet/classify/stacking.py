@@ -45,7 +45,7 @@ def weight_grid(learners: int) -> Floats:
     """Return all weights in steps of 0.05 that sum to 1, one choice a row."""
     slots = _WEIGHT_STEPS + learners - 1
     cuts = np.array([(-1, *cut, slots) for cut in combinations(range(slots), learners - 1)])
-    return (np.diff(cuts) - 1) / _WEIGHT_STEPS
+    return np.asarray((np.diff(cuts) - 1) / _WEIGHT_STEPS)
 
 
 def fit_weights(probabilities: list[Floats], target: Ints) -> WeightedMean:

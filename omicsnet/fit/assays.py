@@ -40,7 +40,8 @@ def _one_split(
     tests = {each: able for each in inputs if len(able := _able_to_test(task, each, test))}
     shared = isinstance(task.embedding.embedder, SharedEmbedder)
     joint = [each for each in inputs if shared and each.source == "codes"]
-    trained, tested = [], []
+    trained: list[Trained] = []
+    tested: list[Tested] = []
     if joint:
         theirs = {each: tests[each] for each in joint if each in tests}
         result, tested = train_any_subset(task, training, theirs, test)

@@ -86,7 +86,7 @@ def _other_scales(
 ) -> Iterator[tuple[str, Bools]]:
     """Yield the scales easily mistaken for the training one, and who seems to be on each."""
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    whole = ~(np.abs(values - np.round(values)) > 0).any(axis=1)
+    whole = np.nansum(np.abs(values - np.round(values)), axis=1) == 0
     many = np.isfinite(values).sum(axis=1) >= _ENOUGH_VALUES
     if profile.scale == "beta":
         yield "M-values", low < -0.1

@@ -13,6 +13,8 @@ from omicsnet.stats.arrays import Floats
 
 # Standard scores are capped, so that a few wild features do not decide for a whole layer.
 _LARGEST_SCORE = 10
+# Stopping early shrinks the filled values where few features are present.
+_FILLING_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,21 @@ class LayerProfile:
 
     def scores(self, analysed: pd.DataFrame | Floats) -> Floats:
         return standard_scores(np.asarray(analysed, np.float64), self.mean, self.spread)
+
+    def filled(self, analysed: pd.DataFrame) -> pd.DataFrame:
+        """Predict each patient's absent features from their others, along the training axes."""
+        analysed = analysed.reindex(columns=list(self.features))
+        values = analysed.to_numpy(np.float64, copy=True)
+        rows = np.isnan(values).any(axis=1)
+        if self.scale == "binary" or not rows.any():
+            return analysed
+        absent, scores = np.isnan(values[rows]), np.nan_to_num(self.scores(values[rows]))
+        for _ in range(_FILLING_ROUNDS):
+            scores = np.where(absent, scores @ self.axes @ self.axes.T, scores)
+        guesses = scores * self.spread + self.mean
+        guesses = guesses.clip(0, 1) if self.scale == "beta" else guesses
+        values[rows] = np.where(absent, guesses, values[rows])
+        return pd.DataFrame(values, analysed.index, analysed.columns)
 
 
 def expectations(profiles: Mapping[str, LayerProfile]) -> dict[str, Expected]:

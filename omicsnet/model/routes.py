@@ -117,7 +117,9 @@ class Assigner:
             if not routes:
                 continue
             layers = [name for name in layers if any(name in route.layers for route in routes)]
-            given = {name: values[name].loc[usable.index[rows]] for name in layers}
+            given = {
+                name: self._filled(name, values[name].loc[usable.index[rows]]) for name in layers
+            }
             opinions = [
                 route(route.read(given, self.embedder), route.presence(layers, rows.sum()))
                 for route in routes
@@ -129,3 +131,9 @@ class Assigner:
                     present = np.tile(np.isin(list(self.profiles), layers), (rows.sum(), 1))
                     result[rows] = self.pooling(result[rows], present)
         return result, list(used)
+
+    def _filled(self, layer: str, values: pd.DataFrame) -> pd.DataFrame:
+        transform = self.embedder.transforms.get(layer) if self.embedder else None
+        if transform is not None and transform.neighbours is not None:
+            return values  # the method imputes in its own way
+        return self.profiles[layer].filled(values)

@@ -69,11 +69,25 @@ def test_every_subset_of_layers_gives_calls(fit, new):
             assert set(calls["layers"].iloc[0].split(",")) <= set(layers)
 
 
-def test_calls_stand_with_a_tenth_of_the_features_absent(fit, new):
+@pytest.mark.parametrize("method", ["shared", "khadirnaikar2023"])
+def test_calls_stand_with_a_tenth_of_the_features_absent(fit_of, new, method):
+    fit = fit_of(method)
     calls = fit.model.predict(changed(new, lambda x: x.sample(frac=0.9, axis=1, random_state=0)))
 
     assert (calls["subtype"] == fit.model.predict(new)["subtype"]).mean() >= 0.95
     assert calls["coverage_mrna"].between(0.8, 0.95).all()
+
+
+def test_absent_features_are_predicted_better_than_by_their_means(model, new):
+    profile = model.assigner.profiles["mrna"]
+    whole = profile.analysed(new.layers["mrna"])
+    absent = np.random.default_rng(0).random(whole.shape) < 0.3
+
+    filled = profile.filled(whole.mask(absent))
+
+    errors = (profile.scores(filled) - profile.scores(whole)) ** 2
+    assert np.nanmax(errors[~absent]) == 0
+    assert np.nanmean(errors[absent]) < 0.8 * np.nanmean(profile.scores(whole)[absent] ** 2)
 
 
 @pytest.mark.parametrize(
@@ -87,8 +101,8 @@ def test_calls_stand_with_a_tenth_of_the_features_absent(fit, new):
     ],
     ids=["other features", "all missing", "zeros", "normal noise", "shuffled between patients"],
 )
-def test_no_call_is_made_from_nothing_or_from_noise(fit, new, change, cause):
-    calls = fit.model.predict(changed(new, change))
+def test_no_call_is_made_from_nothing_or_from_noise(model, new, change, cause):
+    calls = model.predict(changed(new, change))
 
     assert calls["subtype"].isna().all()
     assert calls["reason"].str.contains(cause).all()
