@@ -66,8 +66,8 @@ def train_and_finish(
     def on_codes(codes: Floats) -> tuple[Discovery, float]:
         with torch.no_grad():
             rebuilt = network.cpu().eval().decoder(network.encoder(tensor[held])).numpy()
-        of_mean = np.square(inputs[held] - inputs[fitted].mean(axis=0)).mean()
-        share = float(np.square(inputs[held] - rebuilt).mean() / of_mean)
+        # The inputs are centred, so predicting each feature's mean is predicting zero.
+        share = float(np.square(inputs[held] - rebuilt).mean() / np.square(inputs[held]).mean())
         embedding = _embedding(cohort, prepared, freeze(network.encoder), codes)
         if not (share < _COLLAPSED and np.ptp(codes, axis=0).max() > 0):
             failure = (

@@ -28,15 +28,15 @@ class AutoencoderSettings:
     # `per_layer` networks always use SGD.
     optimiser: Literal["adam", "adamw", "sgd"] = "adam"
     # The optimiser's step size.
-    learning_rate: Positive = 3e-3
+    learning_rate: Positive = 1e-2
     # The rate after t steps is learning_rate / (1 + learning_rate_decay * t).
     learning_rate_decay: NonNegative = 0.0
     # Patients per step.
-    batch_size: Count = 256
+    batch_size: Count = 128
     # The most passes over the patients.
     max_epochs: Count = 30
     # Epochs without a better validation loss before training stops; null never stops early.
-    patience: Count | None = 3
+    patience: Count | None = 5
     # The share of the patients who are kept from training to measure the validation loss.
     validation_share: ProperShare = 0.2
     # For `shared`: the most principal components that a layer's encoder reads.

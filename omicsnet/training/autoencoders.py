@@ -11,6 +11,7 @@ from torchmetrics import MeanMetric
 from omicsnet.networks.autoencoders import SharedAutoencoder
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.training.data import Batch
+from omicsnet.training.streaming_adam import StreamingAdam
 
 
 class AutoencoderModule(pl.LightningModule):
@@ -65,6 +66,18 @@ class AutoencoderModule(pl.LightningModule):
 
 class ConcatenatedModule(AutoencoderModule):
     """Rebuilds all layers, side by side, through one bottleneck."""
+
+    def _optimiser(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
+        own, trainer = self.settings, self.trainer
+        plain_cpu = (self.device.type, trainer.world_size, trainer.precision) == (
+            "cpu",
+            1,
+            "32-true",
+        )
+        if own.optimiser != "adam" or own.network is not None or not plain_cpu:
+            return super()._optimiser(parameters)
+        layers = [part for part in self.modules() if isinstance(part, nn.Linear)]
+        return StreamingAdam(layers, lr=own.learning_rate, weight_decay=2 * own.weight_l2)
 
     def error_and_penalty(self, batch: Batch) -> tuple[Tensor, Tensor | float]:
         codes = self.network.encoder(batch[0])
