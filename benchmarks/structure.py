@@ -66,9 +66,8 @@ def level(cohorts):
         found = find(without_subtypes(kind, rng))
         calls[kind, found.structure.kind, "k = 1" if found.k == 1 else "k > 1"] += 1
     print(pd.Series(calls).sort_index().to_string())
-    print(
-        f"called distinct: {sum(n for key, n in calls.items() if key[1] == 'distinct')} of {cohorts}"
-    )
+    distinct = sum(count for key, count in calls.items() if key[1] == "distinct")
+    print(f"called distinct: {distinct} of {cohorts}")
 
 
 def right_k(cohorts):
@@ -80,9 +79,7 @@ def right_k(cohorts):
         right += found.k == k and found.structure.kind == "distinct"
         if found.k != k or found.structure.kind != "distinct":
             agreement = adjusted_rand_score(truth, found.labels_by_k[k])
-            print(
-                f"{len(truth)} patients, K = {k}: {found.k}, {found.structure.kind}, {agreement:.2f}"
-            )
+            print(f"n = {len(truth)}, K = {k}: {found.k}, {found.structure.kind}, {agreement:.2f}")
     print(f"right K, and distinct: {right} of {cohorts}")
 
 

@@ -71,6 +71,12 @@ def speed(method, cohort, task):
     return {"seconds": min(seconds)}
 
 
+def tasks(data):
+    for task in pd.read_csv(data / "tasks.tsv", sep="\t").itertuples():
+        cohort = read_cohort(data / task.cohort, layers=task.layers.split(","))
+        yield task, cohort.subset(cohort.complete_patients)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -78,9 +84,7 @@ def main():
     parser.add_argument("--speed", action="store_true")
     options = parser.parse_args()
     measure, rows = speed if options.speed else quality, {}
-    for task in pd.read_csv(options.data / "tasks.tsv", sep="\t").itertuples():
-        cohort = read_cohort(options.data / task.cohort, layers=task.layers.split(","))
-        cohort = cohort.subset(cohort.complete_patients)
+    for task, cohort in tasks(options.data):
         for method in options.methods.split(","):
             row = rows[method, task.task] = measure(method, cohort, task)
             print(method, task.task, *(f"{name}={v:.3f}" for name, v in row.items()), flush=True)

@@ -133,7 +133,7 @@ def test_subtypes_do_not_follow_missing_layers():
 
 
 def test_the_nonlinear_part_is_used_only_where_it_helps():
-    settings = train_settings()
+    settings = train_settings(autoencoder={"max_epochs": 100})
     curve = np.linspace(-2, 2, 180)[:, None]
     bent = cohort_of(mrna=3 * curve, mirna=3 * np.abs(curve), rppa=3 * np.cos(2 * curve))
 
@@ -173,7 +173,9 @@ def test_the_papers_method_tries_every_k_and_can_skip_a_known_one():
 
 
 def test_a_network_that_learned_nothing_gives_no_subtypes_even_at_a_fixed_k():
-    clustering = found(alike(NOTHING), k=3, **SMALL_NETWORK)
+    stalled = {"autoencoder.learning_rate": 1e-9, **SMALL_NETWORK}
+
+    clustering = found(alike(GROUPS), k=3, **stalled)
 
     assert clustering.k == 1
     assert "learned nothing" in clustering.reason

@@ -1,0 +1,54 @@
+"""Hide one random layer from half of the patients: do they keep their subtypes?
+
+Usage: python benchmarks/missing_layers.py DATA_FOLDER
+
+Agreement is the adjusted Rand index with the full-data subtypes, on the patients who lost a layer.
+The comparison fills the hidden layer with each feature's mean and fits in the same way.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chi2_contingency
+from subtypes import agreement, tasks
+
+from omicsnet.fit.subtypes import fit_subtypes
+from omicsnet.settings.train import TrainSettings
+
+
+def hide(cohort, hidden):
+    without, filled = {}, {}
+    for name, layer in cohort.layers.items():
+        values = layer.values.loc[hidden != name]
+        without[name] = replace(layer, values=values)
+        means = pd.DataFrame([values.mean()] * (hidden == name).sum(), hidden.index[hidden == name])
+        filled[name] = replace(layer, values=pd.concat([values, means]))
+    return replace(cohort, layers=without), replace(cohort, layers=filled)
+
+
+def main(data):
+    rng, rows = np.random.default_rng(0), {}
+    for task, cohort in tasks(Path(data)):
+        settings = TrainSettings(k=task.k, stop_after="classify")
+        hidden = pd.Series(rng.choice(list(cohort.layers), len(cohort.patients)), cohort.patients)
+        hidden[rng.permutation(len(hidden)) % 2 == 0] = "none"
+        # A withheld call counts against us, as a group of its own.
+        full, ours, imputed = (
+            fit_subtypes(each, settings).calls["subtype"].fillna("withheld")
+            for each in (cohort, *hide(cohort, hidden))
+        )
+        lost = full[hidden != "none"]
+        rows[task.task] = {
+            "ours": agreement(ours, lost),
+            "mean imputation": agreement(imputed, lost),
+            "p, against the pattern": chi2_contingency(pd.crosstab(ours, hidden)).pvalue,
+        }
+    table = pd.DataFrame(rows).T
+    print(table.round(3), table.mean().round(3), sep="\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
