@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from omicsnet.cluster.estimator import ConsensusClustering
     from omicsnet.cohort.fetch.cohorts import fetch_cbioportal, fetch_tcga
     from omicsnet.cohort.fetch.sets import fetch_references
+    from omicsnet.cohort.formats.scverse import to_anndata, to_mudata
 
 __version__ = "0.1.0"
 __all__ = [
@@ -40,6 +41,8 @@ __all__ = [
     "save_run",
     "simulate_cohort",
     "sweep",
+    "to_anndata",
+    "to_mudata",
     "train",
 ]
 _OUTSIDE_API = {
@@ -47,6 +50,8 @@ _OUTSIDE_API = {
     "fetch_cbioportal": "cohort.fetch.cohorts",
     "fetch_references": "cohort.fetch.sets",
     "fetch_tcga": "cohort.fetch.cohorts",
+    "to_anndata": "cohort.formats.scverse",
+    "to_mudata": "cohort.formats.scverse",
 }
 
 

@@ -15,6 +15,7 @@ from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.contents import Contents
 from omicsnet.runs.summary import summarise
 from omicsnet.stats.order import natural_order
+from omicsnet.wording import counted
 
 _WIDTH = 100
 
@@ -84,10 +85,8 @@ class Run:
             judged = "" if stage == "verdict" else ", so no subtypes have been judged"
             sentences.append(f"The run stopped after the {stage} stage{judged}.")
         if results.checks:
-            sentences.append(
-                f"The input checks made {len(results.checks)} finding(s); `omicsnet check` and "
-                "the report list them."
-            )
+            findings = counted(len(results.checks), "finding")
+            sentences.append(f"The input checks made {findings}: see `omicsnet check`.")
         if results.cohort.simulated:
             sentences.append("This cohort is simulated.")
         return sentences

@@ -1,4 +1,4 @@
-"""One thread count for torch, BLAS and numba, set where a command starts."""
+"""One thread count for torch, BLAS, numba and Arrow, set where a command starts."""
 
 import os
 from collections.abc import Iterator
@@ -36,6 +36,7 @@ def use_threads(threads: int | None, stopwatch: Stopwatch) -> Iterator[None]:
     """Hold every numerical library to this many threads, and then put things back."""
     with stopwatch.stage("start"):
         import numba
+        import pyarrow
         import torch
 
     threads = threads or default_threads()
@@ -44,9 +45,11 @@ def use_threads(threads: int | None, stopwatch: Stopwatch) -> Iterator[None]:
         stack.enter_context(environment(dict.fromkeys(_VARIABLES, str(threads))))
         stack.callback(numba.set_num_threads, numba.get_num_threads())
         stack.callback(torch.set_num_threads, torch.get_num_threads())
+        stack.callback(pyarrow.set_cpu_count, pyarrow.cpu_count())
         stack.enter_context(threadpool_limits(threads))
         numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
         torch.set_num_threads(threads)
+        pyarrow.set_cpu_count(threads)
         yield
 
 

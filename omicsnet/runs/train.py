@@ -37,15 +37,14 @@ def run_training(settings: TrainSettings, *, source: Any = None, cache: Any = No
     check_wandb(settings.logger)
     # The tracker outlives the folder's claim, so that a failure to send cannot cost the run.
     with ExitStack() as tracking:
-        with open_run_folder(settings.out) as folder:
+        with open_run_folder(settings.out) as folder, use_threads(settings.threads, stopwatch):
             cohort, references = _inputs(settings, source, runtime, stopwatch)
             identity = defining_values(dataclasses.asdict(settings)), cohort_identity(cohort)
             checkpoints = folder.checkpoints(fingerprint(identity)[:16])
             tracker = tracking.enter_context(tracked(settings, folder.path))
             log_epoch = _epoch_logger(folder.staging / "curves.csv", tracker)
             runtime = replace(runtime, checkpoints=checkpoints, log_epoch=log_epoch)
-            with use_threads(settings.threads, stopwatch):
-                run = write_into(folder, analyse(cohort, settings, references, runtime, stopwatch))
+            run = write_into(folder, analyse(cohort, settings, references, runtime, stopwatch))
         if tracker is not None:
             tracker.log_run(run, folder.path)
     return run
@@ -55,8 +54,8 @@ def fit_in_memory(settings: TrainSettings, source: Any = None) -> Run:
     """Run the same stages, and write nothing."""
     settings, stopwatch = pinned(settings), Stopwatch()
     runtime = Runtime(settings.trainer, settings.seed)
-    cohort, references = _inputs(settings, source, runtime, stopwatch)
     with use_threads(settings.threads, stopwatch):
+        cohort, references = _inputs(settings, source, runtime, stopwatch)
         return analyse(cohort, settings, references, runtime, stopwatch)
 
 
