@@ -15,6 +15,7 @@ from omicsnet.prepare.axes import code_covariance, combine_codes, measured, reco
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.arrays import Bools, Floats
 from omicsnet.training.runtime import Runtime
+from omicsnet.wording import counted
 
 # Patients whose layers recover less of the coordinates than this would huddle at the centre and
 # pass for a subtype, so they are assigned by the classifier instead.
@@ -58,7 +59,9 @@ def embed_shared(
     covariance = code_covariance(codes)
     coordinates, rows = combine_codes(codes, covariance), _well_measured(codes, covariance)
     if not rows.all():
-        notes.append(f"{(~rows).sum():,} patients have too few layers to be clustered.")
+        notes.append(
+            f"{counted(int((~rows).sum()), 'patient')} had too few layers to be clustered."
+        )
     variants = _variants(start, private, linear, coordinates, settings)
     return Embedding(
         SharedEmbedder(prepared.transforms, encoders, covariance),

@@ -1,5 +1,7 @@
 """The verdict on a set of subtypes."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from omicsnet.cluster.results import undivided
@@ -16,6 +18,9 @@ from omicsnet.verdict.replication import assess_replication, refit
 from omicsnet.verdict.results import Verdict
 from omicsnet.verdict.selection import assess_selection
 from omicsnet.verdict.sentences import on_contribution, on_replication, on_structure
+
+# Slices that agree less than this with refits to other patients are not repeatable at all.
+_RANDOM = 0.2
 
 
 def judge(
@@ -43,6 +48,9 @@ def judge(
     structure = structure or structure_evidence(default, settings, references).assess(labels, seed)
     seeds, resamples = refit(embedding, k, settings, references, runtime) if replicate else ([], [])
     replication = assess_replication(labels, seeds, resamples) if seeds or resamples else None
+    if structure.kind == "continuum" and replication and replication.resample_agreement < _RANDOM:
+        pairs = structure.pairs.replace({"kind": {"continuum": "none"}})
+        structure = replace(structure, kind="none", pairs=pairs)
     selection = None
     if embedding.screen is not None:
         selection = assess_selection(cohort, discovery, resamples, settings, references)
