@@ -53,7 +53,7 @@ def plain_loop(training, validation, settings):
     return time.perf_counter() - start, loss
 
 
-def main(source, epochs=20, threads=2):
+def main(source, epochs=15, threads=2):
     torch.set_num_threads(int(threads))
     settings, cohort = train_settings(method="takahashi2020"), read_cohort(source)
     own = replace(settings.autoencoder, max_epochs=int(epochs))
@@ -75,7 +75,8 @@ def main(source, epochs=20, threads=2):
         theirs, plain_loss = plain_loop(*parts, own)
         totals += ours, theirs
         print(
-            f"{name:10} {values.shape[1]:8} {ours:11.1f} {theirs:8.1f} {loss:14.6f} {plain_loss:11.6f}"
+            f"{name:10} {values.shape[1]:8} {ours:11.1f} {theirs:8.1f}",
+            f"{loss:14.6f} {plain_loss:11.6f}",
         )
     print(f"{totals[1] / totals[0]:.1f}x faster over {epochs} epochs")
 
