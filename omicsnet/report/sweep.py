@@ -13,7 +13,7 @@ from omicsnet.report.charts.labels import label_rows
 from omicsnet.report.charts.matrix import matrix
 from omicsnet.report.files import write_files
 from omicsnet.report.page.html import render_page
-from omicsnet.report.palette import FAINT, GREY, INK
+from omicsnet.report.palette import FAINT, HIGH, INK
 from omicsnet.report.sheet import Sheet, add_key
 from omicsnet.wording import counted, listed
 
@@ -21,7 +21,7 @@ from omicsnet.wording import counted, listed
 _MAX_RUNS, _MAX_NUMBERED = 48, 16
 _PANELS = {
     "Replication": {"replication": INK},
-    "Loss": {"train_loss": GREY, "validation_loss": INK},
+    "Loss": {"train_loss": INK, "validation_loss": HIGH},
     "PAC": {"pac": INK},
     "Seconds": {"seconds": INK},
 }
@@ -42,7 +42,7 @@ def _draw_measures(runs: pd.DataFrame, sheet: Sheet) -> None:
             ax.set_xlabel(label)
             names = [""] * len(runs)
     if "validation_loss" in runs:
-        add_key(ax, {"Training": GREY, "Validation": INK}, title="Loss", marker="o")
+        add_key(ax, {"Training": INK, "Validation": HIGH}, title="Loss", marker="o")
 
 
 def _draw_agreement(agreement: pd.DataFrame, sheet: Sheet) -> None:
@@ -61,6 +61,11 @@ def _agreement_blocks(agreement: pd.DataFrame, names: pd.Series) -> Iterator[Blo
     yield Table("agreement", title, agreement.reset_index(names="run"), show="file")
 
 
+def _name(run: str, settings: pd.Series) -> str:
+    changed = ", ".join(f"{key.rpartition('.')[2]}={value}" for key, value in settings.items())
+    return f"{run}: {changed}" if changed else run
+
+
 def write_sweep_page(
     table: pd.DataFrame,
     agreement: pd.DataFrame,
@@ -70,14 +75,8 @@ def write_sweep_page(
     notes: Sequence[str] = (),
 ) -> None:
     """Write the page of a ranked table, with its files in a folder named like it."""
-    values = table[list(varied)].astype(str).to_numpy()
-    names = pd.Series(
-        [
-            f"{run}: {', '.join(row)}" if varied else run
-            for run, row in zip(table["run"], values, strict=True)
-        ],
-        index=table["run"],
-    )
+    runs = table.set_index("run")[list(varied)].astype(str)
+    names = pd.Series({run: _name(run, settings) for run, settings in runs.iterrows()})
     best = table.set_axis(list(names)).head(_MAX_RUNS)
     caption = "Best first. PAC and time are for information, and play no part in the ranking."
     plot = Plot("measures", "The runs side by side", caption, partial(_draw_measures, best))

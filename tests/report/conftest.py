@@ -1,33 +1,25 @@
 import shutil
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
 
-from omicsnet.cohort.references import References
-from omicsnet.cohort.simulate import simulate_cohort
-from omicsnet.progress import Stopwatch
-from omicsnet.report.write import write_report
-from omicsnet.runs.configure import train_settings
-from omicsnet.runs.stages import analyse
-from omicsnet.training.runtime import Runtime
+import omicsnet
 
 FEATURES = {"mrna": 200, "rppa": 30, "cnv": 60, "mutation": 40}
 QUICK = {"cluster.resamples": 30, "verdict.refits": 3, "verdict.seeds": 1, "threads": 1}
 
 
-def _analysed(cohort, references=None, **settings):
-    settings = train_settings(**QUICK | settings)
-    runtime = Runtime(settings.trainer)
-    return analyse(cohort, settings, references or References(), runtime, Stopwatch()).results
+def _train(cohort, folder, **settings):
+    return omicsnet.train(cohort, out=folder / "run", **QUICK | settings)
 
 
 def _two_subtypes_with_awkward_names(folder):
-    cohort = simulate_cohort(patients=120, subtypes=2, features=FEATURES, seed=1)
+    cohort = omicsnet.simulate_cohort(patients=120, subtypes=2, features=FEATURES, seed=1)
     names = ["<script>alert(1)</script>", "$x^$", "=1+1"]
     patients = dict(zip(cohort.complete_patients, names, strict=False))
-    mrna = cohort.layers["mrna"]
-    genes = dict(zip(mrna.values.columns, names, strict=False))
+    genes = dict(zip(cohort.layers["mrna"].values.columns, names, strict=False))
     layers = {
         name: replace(layer, values=layer.values.rename(index=patients, columns=genes))
         for name, layer in cohort.layers.items()
@@ -37,9 +29,10 @@ def _two_subtypes_with_awkward_names(folder):
     sets = np.array_split(layers["mrna"].values.columns, 8)
     gmt = folder / "sets.gmt"
     gmt.write_text("".join(f"<b>{i}\t-\t" + "\t".join(s) + "\n" for i, s in enumerate(sets)))
-    return _analysed(
+    return _train(
         replace(cohort, layers=layers, clinical=clinical, name=names[0]),
-        References(gmt),
+        folder,
+        reference=gmt,
         k=2,
         describe={"genes": names},
         drivers={"layers": ["rppa"]},
@@ -48,41 +41,65 @@ def _two_subtypes_with_awkward_names(folder):
     )
 
 
-def _eight_subtypes(_):
-    cohort = simulate_cohort(patients=200, subtypes=8, features=FEATURES, separation=3, seed=2)
+def _eight_subtypes(folder):
+    cohort = omicsnet.simulate_cohort(patients=200, subtypes=8, features=FEATURES, separation=3)
     names = {"C1": "Terminal respiratory unit, well differentiated", "C2": "Basal"}
-    return _analysed(cohort, k=8, report={"names": names, "order": ["C8", "Basal"]})
+    return _train(cohort, folder, k=8, report={"names": names, "order": ["C8", "Basal"]})
 
 
-def _no_subtypes(_):
-    cohort = simulate_cohort(patients=80, subtypes=1, features=FEATURES, gradients=0, seed=3)
-    return _analysed(cohort)
+def _no_subtypes(folder):
+    cohort = omicsnet.simulate_cohort(patients=80, features={"rppa": 60})
+    rng = np.random.default_rng(0)
+    noise = {
+        name: replace(layer, values=layer.values.apply(lambda v: rng.permutation(v.to_numpy())))
+        for name, layer in cohort.layers.items()
+    }
+    return _train(replace(cohort, layers=noise), folder)
 
 
-def _no_clinical_table(_):
-    cohort = simulate_cohort(patients=80, subtypes=3, features={"mrna": 100}, seed=4)
-    return _analysed(type(cohort)(cohort.layers), k=3)
+def _no_clinical_table(folder):
+    cohort = omicsnet.simulate_cohort(patients=80, subtypes=3, features={"mrna": 100})
+    return _train(type(cohort)(cohort.layers), folder, k=3)
 
 
-_CASES = {
-    "awkward": _two_subtypes_with_awkward_names,
-    "eight": _eight_subtypes,
-    "none": _no_subtypes,
-    "no_clinical": _no_clinical_table,
-}
+def _half(start):
+    features = {"mrna": 60, "rppa": 30}
+    cohort = omicsnet.simulate_cohort(
+        patients=300, subtypes=2, features=features, separation=4, hazard_ratio=6
+    )
+    return cohort.subset(cohort.patients[start::2])
+
+
+def _chosen_by_survival(folder):
+    return _train(
+        _half(0),
+        folder,
+        method="takahashi2020",
+        k=2,
+        autoencoder={"widths": [20, 8], "max_epochs": 2},
+        screen={"permutations": 19},
+        prognosis={"strata": "sex", "treatment": "treatment"},
+    )
 
 
 @pytest.fixture(scope="session")
 def report_of(tmp_path_factory):
-    """Return the contents and the folder of a report on one of the cases, each made once."""
-    made = {}
+    """Return the results and the folder of a run on one of the cases, each made once."""
+    cases = {
+        "awkward": _two_subtypes_with_awkward_names,
+        "eight": _eight_subtypes,
+        "none": _no_subtypes,
+        "no_clinical": _no_clinical_table,
+        "screened": _chosen_by_survival,
+        "validation": lambda folder: omicsnet.describe_subtypes(
+            _half(1), model=report("screened")[1], out=folder / "run", threads=1
+        ),
+    }
 
+    @cache
     def report(case):
-        if case not in made:
-            folder = tmp_path_factory.mktemp(case)
-            made[case] = _CASES[case](folder), folder
-            write_report(*made[case])
-        return made[case]
+        run = cases[case](tmp_path_factory.mktemp(case))
+        return run.results, run.folder
 
     return report
 

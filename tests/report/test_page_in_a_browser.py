@@ -23,7 +23,9 @@ def column(table, position):
     return table.locator(f"tbody tr:visible td:nth-child({position})").all_inner_texts()
 
 
-@pytest.mark.parametrize("case", ["awkward", "eight", "none", "no_clinical"])
+@pytest.mark.parametrize(
+    "case", ["awkward", "eight", "none", "no_clinical", "screened", "validation"]
+)
 def test_the_page_is_offline_and_its_labels_are_clear(browser, report_of, case):
     page, events = opened(browser, report_of(case)[1] / "report.html")
 

@@ -30,8 +30,9 @@ def test_the_page_links_exactly_the_files_that_were_written(report_of):
 
     linked = set(re.findall(r'href="((?:figures|tables)/[^"]+)"', page_of(folder)))
 
-    assert linked == {f"{path.parent.name}/{path.name}" for path in folder.glob("*/*")}
-    for name in ("pac", "tsne", "kaplan_meier_os", "oncoprint", "gsea", "assays", "roc_rppa"):
+    written = [*folder.glob("figures/*"), *folder.glob("tables/*")]
+    assert linked == {path.relative_to(folder).as_posix() for path in written}
+    for name in ("losses", "tsne", "kaplan_meier_os", "oncoprint", "gsea", "assays", "roc_rppa"):
         assert f"figures/{name}.svg" in linked
 
 
@@ -121,6 +122,30 @@ def test_the_methods_tell_what_ran_and_cite_only_that(report_of):
     assert "no subtypes" in methods("none")
 
 
+def test_a_p_value_that_survival_helped_to_choose_is_called_optimistic(report_of):
+    contents, folder = report_of("screened")
+    survival = contents.verdict.prognosis.endpoints["os"]
+
+    texts = texts_of(folder / "figures/kaplan_meier_os.svg")
+
+    valid, plain = f"p = {survival.p:.2g}", f"p = {survival.optimistic_p:.2g}"
+    assert f"Selection-corrected {valid} (optimistic {plain})" in texts
+
+
+def test_a_validation_shows_both_cohorts(report_of):
+    _, folder = report_of("validation")
+
+    table = pd.read_csv(folder / "tables/validation_survival_os.tsv", sep="\t")
+
+    assert table.groupby("cohort")["patients"].sum().to_dict() == {
+        cohort: report_of(case)[0].verdict.prognosis.endpoints["os"].patients
+        for cohort, case in (("Discovery", "screened"), ("This cohort", "validation"))
+    }
+    for figure in ("shares", "in_group", "markers", "kaplan_meier_os"):
+        texts = texts_of(folder / f"figures/validation_{figure}.svg")
+        assert {"Discovery", "This cohort"} <= set(texts)
+
+
 def test_a_run_that_stops_early_gets_files_and_no_page(report_of, tmp_path):
     full, folder = report_of("no_clinical")
     settings = replace(full.settings, stop_after="cluster")
@@ -132,7 +157,7 @@ def test_a_run_that_stops_early_gets_files_and_no_page(report_of, tmp_path):
     assert not (tmp_path / "report.html").exists()
     assert (tmp_path / "tables/choice_of_k.tsv").exists()
     # The same bytes: neither the time nor the user's own style gets into a figure.
-    for name in ("pac", "consensus_heatmap"):
+    for name in ("consensus_cdf", "consensus_heatmap"):
         figure = f"figures/{name}.svg"
         assert (tmp_path / figure).read_bytes() == (folder / figure).read_bytes()
 

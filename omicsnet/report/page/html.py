@@ -52,7 +52,7 @@ def _grid(table: Table, verbatim: Mapping[str, str]) -> _Grid:
     rows = rows.iloc[:_MAX_ROWS]
     columns = [
         _Column(
-            name if name in verbatim else heading(str(name)),
+            name if name in verbatim or "." in name else heading(name),
             dtype.kind in "iuf",
             name in SUBTYPE_COLUMNS,
         )

@@ -36,7 +36,8 @@ def _draw_shap(by_booster: Mapping[str, pd.DataFrame], values: pd.DataFrame, she
 
 
 def _shap(drivers: Drivers, palette: Palette) -> Iterator[Block]:
-    layer, title, long = drivers.layer, heading(drivers.layer), {}
+    layer, title = drivers.layer, heading(drivers.layer)
+    long: dict[tuple[str, str], pd.Series] = {}
     for subtype, shown in palette.names.items():
         by_booster = {
             name: shap.loc[sample_of(shap.index, _MAX_PATIENTS)].iloc[:, :_MAX_FEATURES]

@@ -45,7 +45,7 @@ def marker_blocks(description: Description, _: Description, palette: Palette) ->
     named = {heading(layer): values for layer, values in markers.heatmap.items()}
     named["Genes of your choice"] = markers.named
     if blocks := {title: values for title, values in named.items() if values.size}:
-        caption = "Each column is a patient; light grey is not measured."
+        caption = "Each column is a patient; grey is not measured."
         draw = partial(_draw_heatmap, markers, blocks, description.labels, palette)
         yield Plot("markers", "Leading markers in every layer", caption, draw)
     groups = markers.table[markers.table["marker"]].groupby(["subtype", "layer"], observed=True)
