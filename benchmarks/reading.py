@@ -3,7 +3,7 @@
     python benchmarks/reading.py [PROBES=450000] [PATIENTS=500]
 
 Each side runs in a process of its own, which gives its peak memory. The table takes 1.6 GB of the
-temporary folder, and pandas needs about 6 GiB of memory.
+temporary folder, and pandas needs about 9 GiB of memory.
 """
 
 import resource

@@ -156,10 +156,10 @@ class TextSheet(Sheet):
         with self._open(after) as (stream, file), ThreadPoolExecutor(workers) as pool:
             size = self._path.stat().st_size
             for text in self._blocks(stream):
-                lines = text.removesuffix("\n").split("\n")
+                lines = text.split("\n")
                 share = file.tell() / size if file else 1.0
                 waiting.append((pool.submit(self._block, lines, after, layout), share))
-                after += len(lines)
+                after += len(lines) - 1
                 if len(waiting) > workers:
                     block, share = waiting.popleft()
                     yield block.result(), share

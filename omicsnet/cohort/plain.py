@@ -39,15 +39,11 @@ def read_plain_block(lines: list[str], separator: str, layout: Layout) -> Block 
 
 
 def _parse(rows: list[str], separator: str, layout: Layout) -> NDArray[np.float32] | None:
-    data = np.frombuffer("\n".join([*rows, ""]).encode("ascii", "replace"), np.uint8)
-    breaks = data == ord(separator)
-    ends = np.cumsum([len(row) + 1 for row in rows]).tolist()
-    spans = zip([0, *ends], ends, strict=False)
-    if not all(map(str.isascii, rows)) or any(
-        np.count_nonzero(breaks[start:end]) != len(layout.values) - 1 for start, end in spans
-    ):
+    if not all(map(str.isascii, rows)):
         return None
-    column = breaks.view(np.uint8)
+    # An infinity ends each row. Data may hold none, so the rows are even if these line up.
+    data = np.frombuffer("\ninf\n".join([*rows, ""]).encode(), np.uint8)
+    column = (data == ord(separator)).view(np.uint8)
     column *= np.uint8((ord("\n") - ord(separator)) % 256)
     column += data
     try:
@@ -64,6 +60,8 @@ def _parse(rows: list[str], separator: str, layout: Layout) -> NDArray[np.float3
     except pa.ArrowInvalid:
         return None
     values: NDArray[np.float32] = table.column(0).to_numpy()
-    if values.size != len(rows) * len(layout.values) or np.isinf(values).any():
+    width = len(layout.values) + 1
+    ends = np.flatnonzero(np.isinf(values))
+    if not np.array_equal(ends, np.arange(1, len(rows) + 1) * width - 1):
         return None
-    return values.reshape(len(rows), -1)
+    return values.reshape(len(rows), width)[:, :-1]

@@ -66,6 +66,7 @@ def test_every_form_gives_the_same_layer(tmp_path, form):
         (CLEAN.replace("8.75", "1e300"), "line 4.*too large"),
         (CLEAN.replace("012", "007"), "more than once: 007"),
         (CLEAN.replace("\t3\t", "\t"), "line 3: 3 cells, but the header has 4"),
+        (CLEAN.replace("\t3\t", "\t").replace("8.75", "8\t9"), "line 3: 3 cells"),
         (CLEAN.replace("8.75", "8,75"), "'8,75' is not a number"),
         ("gene\ta\tb\nTP53\t1,437\t416\nMYC\t2,005\t3\n", "decimals or thousands"),
         ("\ta1\ta2\nb1\t1.5\t2\nb2\t3\t4\n", "orientation: features_in_rows"),
