@@ -60,7 +60,8 @@ def test_the_test_patients_choose_nothing(fit_of, settings_of, training, new, me
     labels = discovery.clustering.labels.sort_index()
     tested = held_out_sets(encode(labels)[0], 0.1, 1, np.random.default_rng([0, 1]))[0]
     settings = settings_of(method, classifier={"inputs": ["rppa"]})
-    values = new.select(["rppa"]).analysed
+    # Absent values would be filled from the layer's profile, which describes every patient.
+    values = {"rppa": new.layers["rppa"].analysed.fillna(0)}
 
     def after_spoiling(patients):
         layer = training.layers["rppa"]
