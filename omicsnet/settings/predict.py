@@ -35,6 +35,8 @@ class PredictSettings:
     cohort: str | None = None
     # The table of calls to write.
     out: str | None = None
+    # A folder with a gene table, to translate Ensembl or Entrez identifiers.
+    reference: str | None = None
     # The layers to use; null takes all that the model knows.
     layers: list[str] | None = None
     # A layer that has less than this share of the model's features is set aside.
