@@ -11,17 +11,6 @@ _MAX_SWEEPS = 30
 _TOLERANCE = 1e-6
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _inner(total: Floats, table: Floats, point: int, is_gram: bool) -> float:
-    """The inner product of a point with the points whose rows of `table` sum to `total`."""
-    if is_gram:
-        return float(total[point])
-    product = np.float32(0)
-    for column in range(table.shape[1]):
-        product += total[column] * table[point, column]
-    return float(product)
-
-
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def hartigan(
     table: Floats, is_gram: bool, norms: Floats, draws: Ints, k: int, labels: Ints
@@ -30,67 +19,77 @@ def hartigan(
 
     `table` holds the points' coordinates or their Gram matrix; either way, a move is two vector
     updates. Writes into `labels` (draws by points) and returns each within-cluster sum of squares.
+    The loops index in place and call nothing: counting references to array views would cost
+    several times the arithmetic.
     """
-    width = table.shape[1]
-    totals = np.empty((k, width), np.float32)
-    sizes, squares = np.empty(k), np.empty(k)
-    # The cost of joining cluster c is linear in the point's norm and its product with the total.
+    (runs, drawn), width = draws.shape, table.shape[1]
+    # For each cluster: the sum of its rows of `table`, its size, and its sum's squared length.
+    totals, sizes, squares = np.empty((k, width), np.float32), np.empty(k), np.empty(k)
+    # The cost of joining a cluster is linear in the point's norm and its product with the total.
     per_norm, per_product, constant = np.empty(k), np.empty(k), np.empty(k)
-    inertia = np.zeros(len(draws))
-    for run in range(len(draws)):
-        points, assigned = draws[run], labels[run]
+    products, centres, inertia = np.empty(k), np.empty((k, width), np.float32), np.zeros(runs)
+    for run in range(runs):
         totals[:], sizes[:], squares[:] = 0, 0, 0
-        for position, point in enumerate(points):
-            best, lowest = position, 1e300
-            if position >= k:
-                for c in range(k):
-                    cost = norms[points[c]] - 2 * _inner(table[points[c]], table, point, is_gram)
-                    if cost < lowest:
-                        best, lowest = c, cost
-            assigned[point] = best
-            squares[best] += 2 * _inner(totals[best], table, point, is_gram) + norms[point]
+        for c in range(k):
+            centres[c] = table[draws[run, c]]
+        for position in range(drawn):
+            point, best, lowest = draws[run, position], position, 1e300
+            for c in range(k if position >= k else 0):
+                product = centres[c, point] if is_gram else np.float32(0)
+                for column in range(0 if is_gram else width):
+                    product += centres[c, column] * table[point, column]
+                cost = norms[draws[run, c]] - 2 * product
+                best, lowest = (c, cost) if cost < lowest else (best, lowest)
+            product = totals[best, point] if is_gram else np.float32(0)
+            for column in range(0 if is_gram else width):
+                product += totals[best, column] * table[point, column]
+            labels[run, point] = best
+            squares[best] += 2 * product + norms[point]
             sizes[best] += 1
             inertia[run] += norms[point]
             for column in range(width):
                 totals[best, column] += table[point, column]
-        tolerance = _TOLERANCE * inertia[run] / len(points)
-        stale, settled = True, 0
-        for _ in range(_MAX_SWEEPS):
-            for point in points:
-                if settled >= len(points):
-                    break
-                settled += 1
-                if stale:
-                    for c in range(k):
-                        share = 1 / (sizes[c] + 1)
-                        per_norm[c], per_product[c] = sizes[c] * share, -2 * share
-                        constant[c] = squares[c] * share / sizes[c]
-                    stale = False
-                home, norm = assigned[point], norms[point]
-                size = sizes[home]
-                if size == 1:
-                    continue
-                at_home = _inner(totals[home], table, point, is_gram)
-                lowest = (size * norm - 2 * at_home + squares[home] / size) / (size - 1) - tolerance
-                best = home
+
+        tolerance, settled, position = _TOLERANCE * inertia[run] / drawn, 0, -1
+        for _ in range(_MAX_SWEEPS * drawn):
+            if settled == drawn:
+                break
+            for c in range(k if settled == 0 else 0):
+                share = 1 / (sizes[c] + 1)
+                per_norm[c], per_product[c] = sizes[c] * share, -2 * share
+                constant[c] = squares[c] * share / sizes[c]
+            settled, position = settled + 1, position + 1 if position + 1 < drawn else 0
+            point = draws[run, position]
+            if is_gram:
                 for c in range(k):
-                    product = _inner(totals[c], table, point, is_gram)
-                    cost = per_norm[c] * norm + per_product[c] * product + constant[c]
-                    if cost < lowest and c != home:
-                        best, lowest = c, cost
-                if best != home:
-                    squares[home] += norm - 2 * at_home
-                    squares[best] += norm + 2 * _inner(totals[best], table, point, is_gram)
-                    sizes[home] -= 1
-                    sizes[best] += 1
-                    source, target, row = totals[home], totals[best], table[point]
+                    products[c] = totals[c, point]
+            else:
+                for c in range(k):
+                    product = np.float32(0)
                     for column in range(width):
-                        source[column] -= row[column]
-                    for column in range(width):
-                        target[column] += row[column]
-                    assigned[point] = best
-                    stale, settled = True, 0
-        inertia[run] -= (squares / sizes).sum()
+                        product += totals[c, column] * table[point, column]
+                    products[c] = product
+            home, norm = np.int64(labels[run, point]), norms[point]
+            size = sizes[home]
+            if size == 1:
+                continue
+            staying = (size * norm - 2 * products[home] + squares[home] / size) / (size - 1)
+            best, lowest = home, staying - tolerance
+            for c in range(k):
+                cost = per_norm[c] * norm + per_product[c] * products[c] + constant[c]
+                best, lowest = (c, cost) if (cost < lowest) & (c != home) else (best, lowest)
+            if best != home:
+                squares[home] += norm - 2 * products[home]
+                squares[best] += norm + 2 * products[best]
+                sizes[home] -= 1
+                sizes[best] += 1
+                for column in range(width):
+                    totals[home, column] -= table[point, column]
+                for column in range(width):
+                    totals[best, column] += table[point, column]
+                labels[run, point], settled = best, 0
+        for c in range(k):
+            inertia[run] -= squares[c] / sizes[c]
     return inertia
 
 
