@@ -6,6 +6,7 @@ Assigns patients from whichever of the model's layers they have.
   cohort=DIR          a folder of tables or a cohort.yaml
   out=FILE            a new tab-separated file; without it, the calls are printed
   layers=[rppa]       use only these layers
+  reference=DIR       a gene table, to translate Ensembl or Entrez identifiers
   panel=LAYER         call from the small feature panel that the run chose for this layer
   min_coverage=0.5    set aside a layer that has less than this share of the model's features
   withhold=false      also call patients who are unlike the training data

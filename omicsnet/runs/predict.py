@@ -12,6 +12,7 @@ from omicsnet.model.profiles import expectations
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.tsv import write_table
 from omicsnet.runs.folder import new_file
+from omicsnet.runs.inputs import open_references
 from omicsnet.settings.predict import PredictSettings
 
 
@@ -28,7 +29,8 @@ def predict_calls(
     expected = expectations(model.profiles(settings))
     out = nullcontext() if settings.out is None else new_file(Path(settings.out).expanduser())
     with out as unfinished:
-        cohort = read_cohort(source, layers=settings.layers, expected=expected)
+        references = open_references(settings.reference)
+        cohort = read_cohort(source, references, layers=settings.layers, expected=expected)
         calls = model.predict(cohort, settings)
         if unfinished is not None:
             write_table(calls, unfinished, index=True)
