@@ -41,7 +41,7 @@ class PrognosisSettings:
     strata: str | None = None
     # A clinical column: tests whether its effect on survival differs between the subtypes.
     treatment: str | None = None
-    # The log-rank p-value comes from permutations where a subtype expects fewer events than this.
+    # The log-rank p-value comes from permutations where a subtype expects and has fewer events.
     min_expected_events: Natural = 10
     # The most permutations behind such a p-value.
     permutations: Count = 9999

@@ -140,7 +140,11 @@ def _logrank_p(
 ) -> tuple[float, Literal["log-rank", "permutation"]]:
     data = patients.time, patients.event, encode(patients.subtype)[0]
     test = logrank(*data)
-    if test.df == 0 or test.expected.min() >= settings.min_expected_events:
+    # A large group that dies early expects few events, but is not small.
+    events = np.maximum(
+        test.expected, np.bincount(data[2][patients.event], minlength=len(test.expected))
+    )
+    if test.df == 0 or events.min() >= settings.min_expected_events:
         return test.p, "log-rank"
     return permutation_logrank(*data, permutations=settings.permutations, seed=seed), "permutation"
 

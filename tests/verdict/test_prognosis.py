@@ -81,6 +81,18 @@ def test_a_tiny_group_without_events_is_permuted_and_not_estimable():
     ]
 
 
+def test_a_large_group_that_dies_early_keeps_the_chi_squared_test():
+    early = LABELS.index[:40]
+    cohort = with_columns(
+        os_time=COHORT.clinical["os_time"].mask(LABELS.index.isin(early), lambda time: time / 100)
+    )
+
+    result = assess(LABELS.mask(LABELS.index.isin(early), "S4"), cohort).endpoints["os"]
+
+    assert result.groups.loc["S4", "expected"] < 10 < result.groups.loc["S4", "events"]
+    assert result.test == "log-rank"
+
+
 def test_crossing_hazards_are_named():
     rng = np.random.default_rng(0)
     time = 1000 * rng.weibull(np.where(LABELS == "S1", 0.5, 3))
