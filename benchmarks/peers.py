@@ -1,6 +1,6 @@
 """The peers of the default method, each as its documentation has it used.
 
-They need `pip install snfpy mofapy2`. All get the same inputs: each layer's 2,000 most variable
+They need `pip install '.[benchmarks]'`. All get the same inputs: each layer's 2,000 most variable
 features, with missing cells at the mean.
 """
 

@@ -32,7 +32,7 @@ class Consensus:
 
     @property
     def matrix(self) -> Floats:
-        return self.shares[self.anchors]
+        return np.take(self.shares, self.anchors, axis=0)
 
     def pairs(self) -> Floats:
         values = self.matrix[np.tri(len(self.anchors), k=-1, dtype=bool)]
@@ -121,7 +121,7 @@ def _partition(shares: Floats, anchors: Ints, k: int, seed: int) -> Ints:
     found = PointSet.from_gram(np.nan_to_num(shares[anchors])).best_partition(k, seed=seed)
     if len(anchors) == len(shares):
         return found
-    labels = np.nan_to_num(_affinity(shares, anchors, found, k)).argmax(axis=1)
+    labels: Ints = np.nan_to_num(_affinity(shares, anchors, found, k)).argmax(axis=1)
     labels[anchors] = found
     return labels
 

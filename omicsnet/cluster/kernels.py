@@ -69,7 +69,7 @@ def hartigan(
                     for column in range(width):
                         product += totals[c, column] * table[point, column]
                     products[c] = product
-            home, norm = np.int64(labels[run, point]), norms[point]
+            home, norm = labels[run, point], norms[point]
             size = sizes[home]
             if size == 1:
                 continue

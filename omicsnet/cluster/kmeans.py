@@ -47,7 +47,7 @@ class PointSet:
         points = len(self.norms)
         draws = draw_points(points, points, starts, np.random.default_rng(seed))
         labels, inertia = self.cluster(draws, k)
-        return labels[int(np.argmin(inertia))].astype(np.int64)
+        return np.asarray(labels[np.argmin(inertia)], np.int64)
 
 
 def draw_points(points: int, size: int, draws: int, rng: np.random.Generator) -> Ints:

@@ -37,7 +37,7 @@ def prepare_layer(
     selection = select_features(layer, settings, references)
     values = layer.analysed[selection.features]
     cells = values.to_numpy()
-    means = np.nanmean(cells, axis=0, dtype=np.float64)
+    means = np.asarray(np.nanmean(cells, axis=0, dtype=np.float64))
     transform = LayerTransform(tuple(selection.features), means, genes=selection.genes)
     binary = layer.scale == "binary"
     if settings.imputation == "knn" and not binary:
@@ -69,5 +69,5 @@ def prepare_layer(
 
 def _factors(inputs: Floats, layer: Layer, settings: PrepareSettings) -> Floats:
     if settings.scaling == "minmax" and layer.kind in EXPRESSION_KINDS:
-        return 1 / np.maximum(np.ptp(inputs, axis=0).astype(float), 1e-12)
+        return np.asarray(1 / np.maximum(np.ptp(inputs, axis=0), 1e-12), float)
     return np.ones(inputs.shape[1])

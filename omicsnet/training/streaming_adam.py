@@ -21,8 +21,11 @@ class StreamingAdam(torch.optim.Adam):
     """
 
     def __init__(self, layers: Sequence[nn.Linear], *, lr: float, weight_decay: float) -> None:
-        weights = {"params": [layer.weight for layer in layers], "weight_decay": weight_decay}
-        super().__init__([weights, {"params": [layer.bias for layer in layers]}], lr, fused=True)
+        groups: list[dict[str, Any]] = [
+            {"params": [layer.weight for layer in layers], "weight_decay": weight_decay},
+            {"params": [layer.bias for layer in layers]},
+        ]
+        super().__init__(groups, lr, fused=True)
         self._factors: dict[Tensor, tuple[Tensor, Tensor]] = {}
         for layer in layers:
             layer.weight.requires_grad_(False)
@@ -49,7 +52,8 @@ class StreamingAdam(torch.optim.Adam):
             size, epsilon = rate * unbias / (1 - keep_mean**steps), group["eps"] * unbias
             tensors = (weight, state["exp_avg"], state["exp_avg_sq"], inputs, errors.T)
             constants = (size, epsilon, 1 - keep_mean, 1 - keep_square, group["weight_decay"])
-            _update(*(t.detach().contiguous().numpy() for t in tensors), np.array(constants, "f"))
+            arrays = [tensor.detach().contiguous().numpy() for tensor in tensors]
+            _update(*arrays, np.array(constants, np.float32))  # type: ignore[call-arg]
         return loss
 
 
@@ -63,7 +67,7 @@ def _update(
     constants: Floats,
 ) -> None:
     block = 32
-    for first in prange((len(weight) + block - 1) // block):  # type: ignore[attr-defined]
+    for first in prange((len(weight) + block - 1) // block):
         gradient = np.empty(weight.shape[1], np.float32)
         for row in range(first * block, min(first * block + block, len(weight))):
             _update_row(
