@@ -1,6 +1,6 @@
 """Hide one random layer from half of the patients: do they keep their subtypes?
 
-Usage: python benchmarks/missing_layers.py DATA_FOLDER
+Usage: python benchmarks/missing_layers.py DATA_FOLDER [DRAWS]
 
 Agreement is the adjusted Rand index with the full-data subtypes, on the patients who lost a layer.
 The comparison fills the hidden layer with each feature's mean and fits in the same way.
@@ -29,25 +29,27 @@ def hide(cohort, hidden):
     return replace(cohort, layers=without), replace(cohort, layers=filled)
 
 
-def main(data):
+def subtypes(cohort, k):
+    """A withheld call counts against us, as a group of its own."""
+    calls = fit_subtypes(cohort, TrainSettings(k=k, stop_after="classify")).calls
+    return calls["subtype"].fillna("withheld")
+
+
+def main(data, draws="3"):
     rng, rows = np.random.default_rng(0), {}
     for task, cohort in tasks(Path(data)):
-        settings = TrainSettings(k=task.k, stop_after="classify")
-        hidden = pd.Series(rng.choice(list(cohort.layers), len(cohort.patients)), cohort.patients)
-        hidden[rng.permutation(len(hidden)) % 2 == 0] = "none"
-        # A withheld call counts against us, as a group of its own.
-        full, ours, imputed = (
-            fit_subtypes(each, settings).calls["subtype"].fillna("withheld")
-            for each in (cohort, *hide(cohort, hidden))
-        )
-        lost = full[hidden != "none"]
-        rows[task.task] = {
-            "ours": agreement(ours, lost),
-            "mean imputation": agreement(imputed, lost),
-            "p, against the pattern": chi2_contingency(pd.crosstab(ours, hidden)).pvalue,
-        }
-    table = pd.DataFrame(rows).T
-    print(table.round(3), table.mean().round(3), sep="\n")
+        full = subtypes(cohort, task.k)
+        for draw in range(int(draws)):
+            hidden = pd.Series(rng.choice(list(cohort.layers), len(full)), cohort.patients)
+            hidden[rng.permutation(len(hidden)) % 2 == 0] = "none"
+            ours, imputed = (subtypes(each, task.k) for each in hide(cohort, hidden))
+            rows[task.task, draw] = {
+                "ours": agreement(ours, full[hidden != "none"]),
+                "mean imputation": agreement(imputed, full[hidden != "none"]),
+                "follows the pattern": chi2_contingency(pd.crosstab(ours, hidden)).pvalue < 0.05,
+            }
+    table = pd.DataFrame(rows).T.astype(float)
+    print(table.groupby(level=0).mean().round(3), table.mean().round(3), sep="\n")
 
 
 if __name__ == "__main__":

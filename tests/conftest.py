@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,3 +12,9 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the example data in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c():
+    """A shell starts background jobs with SIGINT ignored, and the tests of Ctrl-C need it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -32,7 +32,7 @@ class Consensus:
 
     @property
     def matrix(self) -> Floats:
-        return np.take(self.shares, self.anchors, axis=0)
+        return np.asarray(self.shares[self.anchors])
 
     def pairs(self) -> Floats:
         values = self.matrix[np.tri(len(self.anchors), k=-1, dtype=bool)]

@@ -19,7 +19,7 @@ from omicsnet.wording import counted
 
 # Patients whose layers recover less of the coordinates than this would huddle at the centre and
 # pass for a subtype, so they are assigned by the classifier instead.
-_WELL_MEASURED = 0.8
+_WELL_MEASURED = 0.7
 
 
 def embed_shared(

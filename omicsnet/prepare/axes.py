@@ -13,7 +13,8 @@ from omicsnet.stats.arrays import Bools, Floats
 
 # How much an axis counts for being large in a layer, beside being shared between layers.
 _OWN_WEIGHT = 0.1
-_RIDGE = 0.05
+# Codes agree better in the patients they were fitted to than in new ones, so guesses are shrunk.
+_RIDGE = 0.3
 
 
 def measured(blocks: Sequence[Floats]) -> Bools:
@@ -38,8 +39,25 @@ def shared_axes(scores: Sequence[Floats], floors: Sequence[float], dimensions: i
 
     Components far above their layer's `floors` variance are flattened to 1, so that neither a wide
     layer nor a dominant gradient rules. An axis found in m layers then has eigenvalue m, and gets
-    variance m - 1.
+    variance m - 1. Where layers are absent, the axes are fitted again with those predicted.
     """
+    axes = _fit_axes(scores, floors, dimensions)
+    if len(scores) == 1 or measured(scores).all():
+        return axes
+    codes = np.nan_to_num([block @ matrix for block, matrix in zip(scores, axes, strict=True)])
+    filled = [_filled(b, codes.sum(axis=0) - own) for b, own in zip(scores, codes, strict=True)]
+    return _fit_axes(filled, floors, dimensions)
+
+
+def _filled(block: Floats, others: Floats) -> Floats:
+    """Predict the absent rows from the other layers' codes, by ridge regression."""
+    has = ~np.isnan(block[:, 0])
+    gram = others[has].T @ others[has]
+    gram += (_RIDGE * gram.diagonal().mean() + 1e-9) * np.eye(len(gram))
+    return np.where(has[:, None], block, others @ np.linalg.solve(gram, others[has].T @ block[has]))
+
+
+def _fit_axes(scores: Sequence[Floats], floors: Sequence[float], dimensions: int) -> list[Floats]:
     flatteners, sizes = [], []
     for block, floor in zip(scores, floors, strict=True):
         variances, rotation = leading_eigenpairs(joint_covariance([block]), block.shape[1])

@@ -58,13 +58,14 @@ def judge(
         cohort, labels, settings.prognosis, seed=seed, level=level, selection=selection
     )
     confounding = assess_confounding(cohort, labels, level=level)
-    contribution = assess_contribution(default, labels, seed=seed)
+    # A screen reports the layers' shares of its own codes.
+    contribution = None if selection else assess_contribution(default, labels, seed=seed)
     said = {
         "structure": on_structure(structure, k, clustering),
         "replication": on_replication(replication) if replication else "",
         "prognosis": " ".join((*prognosis.sentences, *(selection.sentences if selection else ()))),
         "confounding": " ".join(confounding.sentences),
-        "contribution": on_contribution(contribution) if len(contribution) > 1 else "",
+        "contribution": "" if contribution is None else on_contribution(contribution),
     }
     sentences = {topic: text for topic, text in said.items() if text}
     return Verdict(

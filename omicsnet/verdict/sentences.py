@@ -70,6 +70,8 @@ def on_replication(replication: Replication) -> str:
 
 
 def on_contribution(contribution: pd.DataFrame) -> str:
+    if len(contribution) == 1:
+        return ""
     shares = listed(
         f"{words(str(name))} {share:.0%}" for name, share in contribution["share"].items()
     )

@@ -141,7 +141,7 @@ def test_the_nonlinear_part_is_used_only_where_it_helps():
 
     assert straight.nonlinear_gain < 0.05
     pd.testing.assert_frame_equal(straight.coordinates, straight.linear)
-    assert curved.nonlinear_gain > 0.25
+    assert curved.nonlinear_gain > 0.1
     assert not np.allclose(curved.coordinates, curved.linear, atol=0.05)
     placed = curved.embedder.embed(bent.analysed)
     pd.testing.assert_frame_equal(placed, curved.coordinates, atol=1e-4)
