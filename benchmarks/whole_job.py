@@ -21,10 +21,10 @@ OMICSNET = Path(sys.executable).with_name("omicsnet")
 FEATURES = {"mrna": 1000, "methylation": 800, "mirna": 300, "rppa": 150}
 
 
-def timed(*command):
+def timed(*command, stdout=subprocess.DEVNULL):
     """Return a process's seconds and its peak memory in GiB."""
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=stdout)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{command} failed")
@@ -42,7 +42,7 @@ def train(out, *settings):
 def plain(shared, folder):
     lung = shared / "data/lung"
     theirs, _ = timed(
-        sys.executable, shared / "baselines/plain_pipeline.py", lung, "mrna,mirna,rppa"
+        sys.executable, shared / "baselines/plain_pipeline.py", lung, "mrna,mirna,rppa", stdout=None
     )
     print(f"plain implementation: {theirs:.1f} s")
     same = ("k=5", "stop_after=classify")

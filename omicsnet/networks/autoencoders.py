@@ -1,11 +1,13 @@
 """The autoencoders, as plain modules."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from omicsnet.networks.dense import dense_stack
+from omicsnet.networks.streaming import StreamingLinear
 from omicsnet.settings.autoencoder import AutoencoderSettings
 
 
@@ -17,11 +19,10 @@ class DenseAutoencoder(nn.Module):
 
     def __init__(self, inputs: int, settings: AutoencoderSettings) -> None:
         super().__init__()
-        widths, activation = [inputs, *settings.widths], settings.activation
-        self.encoder = dense_stack(widths, activation, dropout=settings.dropout)
-        self.decoder = dense_stack(
-            widths[::-1], activation, dropout=settings.dropout, linear_end=True
-        )
+        widths = [inputs, *settings.widths]
+        stack = partial(dense_stack, dropout=settings.dropout, linear=StreamingLinear)
+        self.encoder = stack(widths, settings.activation)
+        self.decoder = stack(widths[::-1], settings.activation, linear_end=True)
 
 
 class SharedAutoencoder(nn.Module):

@@ -22,14 +22,19 @@ ACTIVATIONS: dict[Activation, type[nn.Module]] = {
 
 
 def dense_stack(
-    widths: Sequence[int], activation: Activation, *, dropout: float = 0.0, linear_end: bool = False
+    widths: Sequence[int],
+    activation: Activation,
+    *,
+    dropout: float = 0.0,
+    linear_end: bool = False,
+    linear: type[nn.Linear] = nn.Linear,
 ) -> nn.Sequential:
     """Dense layers from `widths[0]` inputs, each with its activation, and dropout between them."""
     parts: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
         if parts and dropout:
             parts.append(nn.Dropout(dropout))
-        parts += [nn.Linear(inputs, outputs), ACTIVATIONS[activation]()]
+        parts += [linear(inputs, outputs), ACTIVATIONS[activation]()]
     return nn.Sequential(*(parts[:-1] if linear_end else parts))
 
 

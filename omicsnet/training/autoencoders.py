@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torchmetrics import MeanMetric
 
 from omicsnet.networks.autoencoders import SharedAutoencoder
+from omicsnet.networks.streaming import StreamingLinear
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.training.data import Batch
 from omicsnet.training.streaming_adam import StreamingAdam
@@ -76,8 +77,17 @@ class ConcatenatedModule(AutoencoderModule):
         )
         if own.optimiser != "adam" or own.network is not None or not plain_cpu:
             return super()._optimiser(parameters)
-        layers = [part for part in self.modules() if isinstance(part, nn.Linear)]
+        layers = [part for part in self.modules() if isinstance(part, StreamingLinear)]
         return StreamingAdam(layers, lr=own.learning_rate, weight_decay=2 * own.weight_l2)
+
+    def on_train_start(self) -> None:
+        # Streaming layers bring their own threads, against which torch's idle ones would spin.
+        self._threads = torch.get_num_threads()
+        if isinstance(self.trainer.optimizers[0], StreamingAdam):
+            torch.set_num_threads(1)
+
+    def on_train_end(self) -> None:
+        torch.set_num_threads(self._threads)
 
     def error_and_penalty(self, batch: Batch) -> tuple[Tensor, Tensor | float]:
         codes = self.network.encoder(batch[0])

@@ -5,6 +5,7 @@ import torch
 from torch import nn
 
 from omicsnet.networks.dense import dense_stack
+from omicsnet.networks.streaming import StreamingLinear
 from omicsnet.training.streaming_adam import StreamingAdam
 
 
@@ -16,7 +17,7 @@ def torch_adam(layers, lr, weight_decay):
 @pytest.mark.parametrize("weight_decay", [0, 0.01])
 def test_it_takes_the_steps_of_torchs_adam(weight_decay):
     torch.manual_seed(0)
-    start = dense_stack([37, 70, 5, 37], "relu", linear_end=True)
+    start = dense_stack([37, 70, 5, 37], "relu", linear_end=True, linear=StreamingLinear)
     batches = torch.randn(45, 37).split(11)  # the last batch is one patient
     trained = []
     for kind in (StreamingAdam, torch_adam):
