@@ -32,7 +32,8 @@ class Consensus:
 
     @property
     def matrix(self) -> Floats:
-        return np.asarray(self.shares[self.anchors])
+        square: Floats = self.shares[self.anchors]
+        return square
 
     def pairs(self) -> Floats:
         values = self.matrix[np.tri(len(self.anchors), k=-1, dtype=bool)]

@@ -31,7 +31,7 @@ def forward(inputs: Floats, weight: Floats) -> Floats:
     outputs = np.empty((patients, units), np.float32)
     for tile in prange((units + 3) // 4):
         # A tile that overhangs the edge repeats the last row.
-        u, last = np.int64(4 * tile), units - 1
+        u, last = 4 * int(np.int64(tile)), units - 1
         u1, u2, u3 = min(u + 1, last), min(u + 2, last), min(u + 3, last)
         for p in range(0, patients, 4):
             p1, p2, p3 = (
@@ -80,7 +80,7 @@ def _add_product(
 
 @njit(cache=True, parallel=True, fastmath=True)
 def backward(errors: Floats, weight: Floats, threads: int) -> Floats:
-    """Return `errors @ weight`. Each thread takes its own patients through blocks of the weights."""
+    """Return `errors @ weight`. Each thread takes its own patients through the weights."""
     (patients, units), tiles = errors.shape, (len(errors) + 3) // 4
     earlier = np.zeros((tiles, 4, weight.shape[1]), np.float32)
     for thread in prange(threads):
@@ -100,7 +100,7 @@ def adam_update(
     errors: Floats,
     constants: Floats,
 ) -> None:
-    """Build the gradient `errors @ inputs` in the cache, four rows at a time, and spend it at once."""
+    """Build the gradient `errors @ inputs` in the cache, four rows at a time, and spend it."""
     units, width = weight.shape
     for block in prange((units + _BLOCK - 1) // _BLOCK):
         size, epsilon, mean_rate = constants[0], constants[1], constants[2]

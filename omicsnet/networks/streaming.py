@@ -26,7 +26,7 @@ class StreamingLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         if not self.streaming:
             return super().forward(input)
-        outputs: Tensor = _Product.apply(input, self.bias, self)
+        outputs: Tensor = _Product.apply(input, self.bias, self)  # type: ignore[no-untyped-call]
         return outputs
 
 

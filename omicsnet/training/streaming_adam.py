@@ -12,7 +12,7 @@ from omicsnet.networks.streaming import StreamingLinear, as_array
 
 
 class StreamingAdam(torch.optim.Adam):
-    """Takes the steps of `torch.optim.Adam` from the factors that each layer's backward pass leaves.
+    """Takes the steps of `torch.optim.Adam` from the factors that a backward pass leaves.
 
     Each layer must run once in a step.
     """
