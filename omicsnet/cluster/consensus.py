@@ -32,12 +32,11 @@ class Consensus:
 
     @property
     def matrix(self) -> Floats:
-        square: Floats = self.shares[self.anchors]
-        return square
+        return self.shares[self.anchors]
 
     def pairs(self) -> Floats:
         values = self.matrix[np.tri(len(self.anchors), k=-1, dtype=bool)]
-        return values[~np.isnan(values)]
+        return np.asarray(values[~np.isnan(values)])
 
     def pac(self, bounds: tuple[float, float] = (0.1, 0.9)) -> float:
         """The share of pairs with consensus in (lower, upper] (Senbabaoglu et al. 2014)."""
