@@ -1,6 +1,5 @@
 """Do the subtypes foretell survival in the patients who took no part in finding them?"""
 
-
 from omicsnet.cohort.data import Cohort
 from omicsnet.fit.subtypes import Fit
 from omicsnet.settings.train import TrainSettings
