@@ -18,9 +18,10 @@ SMALL = {
     "cluster": {"resamples": 20, "max_k": 3},
     "classifier": {"learners": ["logistic"]},
 }
-# Between them, these two fill every part of a record.
+# Between them, these fill every part of a record.
 METHODS = {
     "shared": {"autoencoder.widths": [8, 4]},
+    "khadirnaikar2023": {"autoencoder.widths": [8, 4]},
     "takahashi2020": {"autoencoder.widths": [8, 4], "drivers.layers": None, "panel.sizes": [5]},
 }
 

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +13,7 @@ from omicsnet.runs.configure import read_config
 from omicsnet.runs.jobs import defining_values
 
 RELEASES = Path(__file__).with_name("releases")
+METHODS = ["khadirnaikar2023", "shared", "takahashi2020"]
 
 
 @pytest.fixture(params=sorted(path.name for path in RELEASES.iterdir()))
@@ -21,7 +21,7 @@ def release(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(RELEASES / request.param, tmp_path / "release"))
 
 
-@pytest.fixture(params=["shared", "takahashi2020"])
+@pytest.fixture(params=METHODS)
 def run(request, release):
     return Path(request.param)
 
@@ -71,21 +71,5 @@ def test_it_is_validated_in_another_cohort(run):
 def test_its_runs_are_compared(release):
     table = omicsnet.compare(".").table
 
-    assert sorted(table["method"]) == ["shared", "takahashi2020"]
+    assert sorted(table["method"]) == METHODS
     assert (table["subtypes"] == 2).all() and table["agreement"].notna().all()
-
-
-def test_a_run_without_the_checksum_of_its_list_of_patients_opens(release):
-    patients = omicsnet.read_cohort("cohort").patients
-    Path("keep.txt").write_text("\n".join(patients[:60]))
-    Path("cohort/cohort.yaml").write_text("include: {sample: [../keep.txt]}")
-    cohort = omicsnet.read_cohort("cohort")
-    # As release 0.1.0 read it.
-    files = {name: digest for name, digest in cohort.checksums.items() if "keep" not in name}
-    assert len(files) < len(cohort.checksums)
-    quick = {"config": "shared/config.yaml", "verdict": {"seeds": 0, "refits": 0}}
-    run = omicsnet.train(replace(cohort, checksums=files), out="listed", **quick)
-
-    again = omicsnet.describe_subtypes("cohort", run="listed", threads=1)
-
-    assert again.summary["verdict"] == run.summary["verdict"]

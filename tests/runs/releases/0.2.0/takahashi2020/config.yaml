@@ -4,6 +4,7 @@ reference: null
 method_name: takahashi2020
 layers: null
 features: null
+features_in: null
 k: 2
 seed: 0
 threads: 1

@@ -1,42 +1,43 @@
 cohort: cohort
-out: shared
+out: khadirnaikar2023
 reference: null
-method_name: shared
+method_name: khadirnaikar2023
 layers: null
 features: null
+features_in: null
 k: 2
 seed: 0
 threads: 1
 stop_after: verdict
 rank_by: replication
 prepare:
-  scaling: adaptive
-  top_features: 5000
-  max_zero_share: 0.5
-  max_missing_share: 0.2
-  max_patient_missing_share: 0.9
-  imputation: mean
+  scaling: minmax
+  top_features: 2000
+  max_zero_share: 0.2
+  max_missing_share: 0.1
+  max_patient_missing_share: 0.1
+  imputation: knn
   neighbours: 5
-  coding_only: false
+  coding_only: true
   probes: filter
   follow_up_days: null
   remove: []
 autoencoder:
-  kind: shared
+  kind: concatenated
   widths:
   - 8
   - 4
-  activation: tanh
+  activation: relu
   dropout: 0.0
   weight_l2: 0.0
   activity_l1: 0.0
   optimiser: adam
-  learning_rate: 0.01
+  learning_rate: 0.001
   learning_rate_decay: 0.0
-  batch_size: 128
-  max_epochs: 30
+  batch_size: 24
+  max_epochs: 100
   patience: 5
-  validation_share: 0.2
+  validation_share: 0.1
   components: 40
   flatten: 15
   nonlinear: true
@@ -58,29 +59,31 @@ cluster:
   consensus: true
   min_k: 2
   max_k: 3
-  always_try_all: false
+  always_try_all: true
   resamples: 20
   resample_share: 0.8
   refits: 20
-  adaptive: true
+  adaptive: false
   pac_bounds:
   - 0.1
   - 0.9
-  choose_by: evidence
+  choose_by: pac
   min_share: 0.02
   skip_if_repeats: null
   repeat_threshold: 0.5
 classifier:
   inputs: null
-  source: codes
+  source: features
   learners:
   - logistic
   own_learners: {}
   fusions:
   - linear
+  - logistic
+  - ffnn
   scheme: out_of_fold
   holdout_share: 0.4
-  folds: 3
+  folds: 5
   test_share: 0.1
   test_splits: 1
   max_rows: 2400
@@ -97,20 +100,30 @@ classifier:
     - 3.0
   svm:
     costs:
+    - 0.1
     - 1.0
     - 10.0
+    - 100.0
     gammas:
+    - 0.03
+    - 0.1
     - 0.3
+    - 1.0
   forest:
     trees: 100
     features:
     - sqrt
+    - 0.3
     leaf_sizes:
     - 1
+    - 3
   ffnn:
     learning_rates:
     - 0.1
     - 0.01
+    - 0.001
+    - 0.0001
+    - 1.0e-05
     dropout: 0.1
     activity_l2: 0.0001
     weight_l1: 1.0e-05
@@ -119,8 +132,8 @@ classifier:
     patience: 6
 verdict:
   level: 0.05
-  refits: 5
-  seeds: 2
+  refits: 3
+  seeds: 1
 prognosis:
   strata: null
   treatment: null
