@@ -113,8 +113,6 @@ class Cohort(Shown):
     attrition: tuple[tuple[str, int], ...] = ()
     # SHA-256 by file name.
     checksums: dict[str, str] = field(default_factory=dict)
-    # Of those files, the gene panels and the lists of patients to include.
-    scope_files: tuple[str, ...] = ()
     # Clinical columns as the user named them, each with the standard column made from it.
     standardised: dict[str, str] = field(default_factory=dict)
     # By clinical column of numbers, and then by patient: text that was read as missing.

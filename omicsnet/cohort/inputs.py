@@ -59,24 +59,16 @@ class Inputs:
         """Return every file that reading these layers opens, by the name that a run records."""
         if self.container:
             return {self.container.name: self.container}
-        spec, layers = self.spec, list(layers)
+        spec, included = self.spec, self.spec.include.get("sample")
         named = [spec.samples, *(spec.clinical.file if spec.clinical else ())]
         for layer in layers:
-            named += [*layer.file, layer.feature_map, layer.sequenced]
+            named += [*layer.file, layer.feature_map, layer.sequenced, layer.panels]
+            if layer.panels:
+                panels = cbioportal.panel_files(self.path(layer.panels).parent)
+                named += [(Path(layer.panels).parent / path.name).as_posix() for path in panels]
         named += [self.spec_file.name] if self.spec_file else []
-        named += [entry for entry in spec.exclude if self.is_list(entry)]
-        return self._recorded(named) | self.scope_files(layers)
-
-    def scope_files(self, layers: Iterable[LayerSpec]) -> dict[str, Path]:
-        """Return those of `files` that say whom to include, and which genes were sequenced."""
-        included = self.spec.include.get("sample")
-        named = list(filter(self.is_list, included)) if isinstance(included, list) else []
-        for table in filter(None, (layer.panels for layer in layers)):
-            panels = cbioportal.panel_files(self.path(table).parent)
-            named += [table, *((Path(table).parent / path.name).as_posix() for path in panels)]
-        return self._recorded(named)
-
-    def _recorded(self, named: Iterable[str | None]) -> dict[str, Path]:
+        listed = spec.exclude + (included if isinstance(included, list) else [])
+        named += [entry for entry in listed if self.is_list(entry)]
         files = self.expand([name for name in named if name and name not in self.memory])
         # A run is passed around, so it records no folder above the cohort's own.
         return {

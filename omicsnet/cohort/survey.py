@@ -60,8 +60,7 @@ def survey_cohort(
             checksums = {name: result.result() for name, result in sums.items()}
         finally:
             pool.shutdown(cancel_futures=True)
-    scope = tuple(inputs.scope_files(specs.values()))
-    cohort = replace(survey.cohort, checksums=checksums, scope_files=scope).select(layers)
+    cohort = replace(survey.cohort, checksums=checksums).select(layers)
     doubts = survey.doubts + (() if expected else _strangers(cohort))
     return replace(survey, cohort=choose_patients(cohort, inputs, survey.origins), doubts=doubts)
 

@@ -53,12 +53,6 @@ def cohort_identity(cohort: Cohort) -> str:
     return fingerprint([{name: v.values for name, v in cohort.layers.items()}, cohort.clinical])
 
 
-def comparable_checksums(cohort: Cohort, recorded: Mapping[str, str]) -> dict[str, str]:
-    """Return the checksums to hold against a run's. Release 0.1.0 took none of scope files."""
-    unrecorded = set(cohort.scope_files) - recorded.keys()
-    return {name: digest for name, digest in cohort.checksums.items() if name not in unrecorded}
-
-
 def open_references(location: str | PathLike[str] | None) -> References:
     if location is not None and not Path(location).expanduser().exists():
         raise InputError(f"reference names {location}, which does not exist.")

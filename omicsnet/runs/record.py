@@ -16,8 +16,7 @@ from omicsnet.errors import InputError
 from omicsnet.fit.results import Discovery
 from omicsnet.model import storage
 from omicsnet.model.subtype_model import SubtypeModel, model_folder
-from omicsnet.runs.inputs import cohort_identity, comparable_checksums
-from omicsnet.runs.jobs import read_summary
+from omicsnet.runs.inputs import cohort_identity
 from omicsnet.runs.result import Run
 from omicsnet.verdict.outcomes import AssignedSurvival, Prognosis
 from omicsnet.verdict.results import Verdict
@@ -56,11 +55,11 @@ def is_record_of(run: Path, cohort: Cohort) -> bool:
     if not has_record(run):
         return False
     values = _read(run)
-    files = comparable_checksums(cohort, read_summary(run)["checksums"])
-    identity = cohort_identity(replace(cohort, checksums=files))
     # A subset made in Python keeps the checksums of the whole cohort's files.
     patients = _unpack(values["calls"], {}).index
-    return bool(values["cohort"] == identity and patients.isin(cohort.patients).all())
+    return bool(
+        values["cohort"] == cohort_identity(cohort) and patients.isin(cohort.patients).all()
+    )
 
 
 def load_record(run: Path, embedded: Cohort, model: SubtypeModel | None) -> Record:

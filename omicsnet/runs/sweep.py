@@ -21,7 +21,7 @@ from omicsnet.errors import InputError
 from omicsnet.runs.cache import Cache, fingerprint
 from omicsnet.runs.configure import Composer, config_errors, plain_values, to_settings
 from omicsnet.runs.folder import SWEEP_MARK, check_out, exclusive, is_finished, new_file, new_folder
-from omicsnet.runs.inputs import comparable_checksums, pinned, training_inputs
+from omicsnet.runs.inputs import pinned, training_inputs
 from omicsnet.runs.jobs import (
     ERROR,
     JOB,
@@ -129,7 +129,7 @@ class _Job:
         with suppress(InputError):
             settings = pinned(to_settings(config))
             cohort, _ = training_inputs(settings, Runtime(cache=self.cache))
-            now = comparable_checksums(cohort, then)
+            now = cohort.checksums
         if changed := [name for name in now if now[name] != then.get(name)]:
             return f"already finished, but {listed(changed)} changed since. Choose another out."
         return "already finished"
