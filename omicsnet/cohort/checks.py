@@ -10,13 +10,16 @@ import numpy as np
 from omicsnet.cohort.cells import examples
 from omicsnet.cohort.codes import find_codes
 from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.cohort.layers.scale_inference import unsuited
 from omicsnet.cohort.quality.profile import Profile, profile_layer
 from omicsnet.cohort.quality.samples import batch_axis, find_outliers, find_twins
 from omicsnet.cohort.quality.swaps import Swap, find_swaps
 from omicsnet.stats.arrays import Floats
 from omicsnet.wording import counted
 
-Topic = Literal["swap", "duplicate", "outlier", "batch", "dates", "missing", "text", "code"]
+Topic = Literal[
+    "swap", "duplicate", "outlier", "batch", "dates", "missing", "text", "code", "scale"
+]
 
 _DATE = re.compile(
     r"\d\d?[-/ .](mar|sept?|oct|dec|feb|nov|apr)(-\d+)?|(mar|sep|oct|dec|feb|nov|apr)[-/ ]\d\d?"
@@ -57,7 +60,7 @@ def inspect_cohort(cohort: Cohort) -> tuple[tuple[Finding, ...], list[str]]:
             where = f"In {name}" if len(profiles) > 2 else f"Between {' and '.join(profiles)}"
             message = f"{where}, {len(own)} samples are probably swapped: {moves}. {advice}"
             findings.append(Finding("swap", name, message, tuple(swap.patient for swap in own)))
-        findings += [*_layer_codes(layer), *_dates(layer), *_sparse_patients(layer)]
+        findings += [*_scale(layer), *_layer_codes(layer), *_dates(layer), *_sparse_patients(layer)]
         if name in profiles:
             findings += _layer_findings(cohort, layer, profiles[name])
     findings += _duplicates(cohort, profiles)
@@ -142,6 +145,16 @@ def _clinical_codes(cohort: Cohort) -> Iterator[Finding]:
                 "applies to every column."
             )
             yield Finding("code", None, message, tuple(patients))
+
+
+def _scale(layer: Layer) -> Iterator[Finding]:
+    if layer.scale_declared and (cause := unsuited(layer)):
+        message = (
+            f"{layer.name} is declared to be on the {layer.scale} scale and is analysed so, but "
+            f"{cause}. The wrong scale can hide subtypes. Unless you mean it, remove `scale:` "
+            "from cohort.yaml or correct it."
+        )
+        yield Finding("scale", layer.name, message)
 
 
 def _layer_codes(layer: Layer) -> Iterator[Finding]:

@@ -12,7 +12,9 @@ from omicsnet.cohort.display import Section, Shown
 from omicsnet.cohort.scales import Scale, to_analysis_scale
 from omicsnet.errors import InputError
 
-Kind = Literal["mrna", "mirna", "lncrna", "methylation", "rppa", "protein", "cnv", "mutation"]
+Kind = Literal[
+    "mrna", "mirna", "lncrna", "methylation", "rppa", "protein", "cnv", "mutation", "generic"
+]
 EXPRESSION_KINDS = ("mrna", "mirna", "lncrna")
 Genome = Literal["hg19", "hg38"]
 

@@ -14,12 +14,16 @@ from omicsnet.cohort.clinical.rows import looks_clinical
 from omicsnet.cohort.data import Doubt
 from omicsnet.cohort.formats import cbioportal, gdc, long, maf, scverse, seg, single
 from omicsnet.cohort.formats.detect import has_known_format
+from omicsnet.cohort.formats.producers import producer_of
 from omicsnet.cohort.identifiers import UUID
 from omicsnet.cohort.inputs import Inputs
 from omicsnet.cohort.naming import (
     KINDS,
     SIMULATED_MARKER,
     has_table_extension,
+    is_document,
+    is_hidden,
+    is_r_data,
     kind_of_name,
     names_clinical,
     stem,
@@ -33,11 +37,17 @@ _SPEC_NAMES = ("cohort.yaml", "cohort.yml")
 _DOWNLOAD_FOLDER = re.compile(
     rf"{UUID.pattern}|gdc_download.*|gdac\..*|clinical\..*", re.IGNORECASE
 )
-_NOT_DATA = re.compile(
-    r"^[.~]|^(readme|licen[sc]e|sources|manifest|gdc_manifest|annotations\.|makefile)"
-    r"|^(exposure|family_history|follow_up|pathology_detail)\.tsv|clinical_(drug|radiation|follow|nte|omf)"
-    r"|\.(md|json|html?|pdf|png|log|py|r|sh|ya?ml|ipynb|zip|tar|tar\.gz|tgz|parcel|rds|rda|rdata)$",
+# Archives, and the tables of a TCGA download that have several rows for each patient.
+_PASSED_OVER = re.compile(
+    r"^(annotations\.|(exposure|family_history|pathology_detail)\.tsv)"
+    r"|clinical_(drug|radiation|follow|nte|omf)|\.(zip|tar|tar\.gz|tgz)$",
     re.IGNORECASE,
+)
+_FOLLOW_UP = "follow_up.tsv"
+# What quantifiers call a sample's file, genes before transcripts.
+_QUANTIFICATIONS = (
+    *("*quant.genes.sf", "*quant.sf", "*abundance.tsv"),
+    *("*genes.results", "*ReadsPerGene.out.tab"),
 )
 
 
@@ -53,17 +63,18 @@ def discover(source: Any) -> Inputs:
         )
     inputs = _from_path(user_path(source))
     if (inputs.root / SIMULATED_MARKER).exists():
-        return replace(inputs, spec=replace(inputs.spec, simulated=True))
+        spec = replace(inputs.spec, simulated=True)
+        return replace(inputs, spec=spec, consulted=(*inputs.consulted, SIMULATED_MARKER))
     return inputs
 
 
 def _from_path(path: Path) -> Inputs:
     if path.is_dir():
         written = [p for p in sorted(path.iterdir()) if p.name.lower() in _SPEC_NAMES]
-        return _from_spec(written[0]) if written else _from_folder(path)
+        return replace(_from_spec(written[0]) if written else _from_folder(path), whole_folder=True)
     require_file(path)
     if path.suffix.lower() in (".yaml", ".yml"):
-        return _from_spec(path)
+        return replace(_from_spec(path), whole_folder=True)
     if path.suffix.lower() in scverse.SUFFIXES:
         inputs = _from_scverse(scverse.load(path), stem(path))
         return replace(inputs, root=path.parent, name=path.stem, container=path)
@@ -133,12 +144,16 @@ def _from_folder(folder: Path, claimed: Collection[Path] = ()) -> Inputs:
     """`claimed` holds the files to which a cohort.yaml gives some use other than a layer."""
     if cbioportal.recognises(folder):
         spec, notes = cbioportal.describe_study(folder)
-        return Inputs(spec, folder, folder.resolve().name, notes=tuple(notes))
+        return Inputs(
+            spec, folder, folder.resolve().name, consulted=("meta*.txt",), notes=tuple(notes)
+        )
     files = _data_files(folder)
     # A layer's file may hold the clinical data too.
     files = [p for p in files if p.resolve() not in claimed or kind_of_name(p.name)] or files
+    files = _without_spare_r_data(files)
+    quantified = _quantifications(folder, files)
     if not any(stem(path) in KINDS for path in files):
-        return _from_files(folder, _with_downloads(folder, files))
+        return _from_files(folder, _with_downloads(folder, list(dict.fromkeys(files + quantified))))
     # Beside tables that are named after their layers, only what adds a new kind is read.
     exact = [path for path in files if stem(path) in (*KINDS, "clinical")]
     taken = [stem(path) for path in exact]
@@ -148,19 +163,50 @@ def _from_folder(folder: Path, claimed: Collection[Path] = ()) -> Inputs:
     others = [path for path in files if path not in exact and _adds(path, taken)]
     order = (*KINDS, "clinical")
     exact.sort(key=lambda path: order.index(stem(path)))
-    unread = tuple(path.name for path in files if path not in exact + others)
-    return replace(_from_files(folder, exact + others), unread=unread)
+    return _from_files(folder, list(dict.fromkeys(exact + others + quantified)))
 
 
 def _adds(path: Path, taken: list[str]) -> bool:
     if re.search(r"\.seg(\.|$)|^segments\.", path.name, re.IGNORECASE):
         return True
-    role = "clinical" if names_clinical(path.name) else kind_of_name(path.name)
-    return role is not None and role not in taken and has_table_extension(path)
+    role = _named_role(path)
+    lacking = role is not None and (role not in taken or role == "generic")
+    return path.name == _FOLLOW_UP or (lacking and has_table_extension(path))
+
+
+def _named_role(path: Path) -> str | None:
+    return "clinical" if names_clinical(path.name) else kind_of_name(path.name)
 
 
 def _data_files(folder: Path) -> list[Path]:
-    return [p for p in sorted(folder.iterdir()) if not p.is_dir() and not _NOT_DATA.search(p.name)]
+    return [
+        path
+        for path in sorted(folder.iterdir())
+        if not (
+            path.is_dir() or is_hidden(path) or is_document(path) or _PASSED_OVER.search(path.name)
+        )
+        and (path.name != _FOLLOW_UP or gdc.is_clinical(open_sheet(path).header.cells))
+    ]
+
+
+def _without_spare_r_data(files: list[Path]) -> list[Path]:
+    """An R file may hold anything, so it is read only for what its name says and others lack."""
+    supplied = {None, *(_named_role(path) for path in files if not is_r_data(path))}
+    return [p for p in files if not is_r_data(p) or _named_role(p) not in supplied] or files
+
+
+def _quantifications(folder: Path, files: list[Path]) -> list[Path]:
+    """Find a quantifier's files, down to three folders deep, unless a table may hold mRNA."""
+    tables = [p for p in files if not any(map(p.match, _QUANTIFICATIONS))]
+    named = any(stem(path) in KINDS for path in files)
+    if any(_named_role(p) == "mrna" or not (named or _named_role(p)) for p in tables):
+        return []
+    for name in _QUANTIFICATIONS:
+        for depth in range(4):
+            found = sorted(p for p in folder.glob("*/" * depth + name) if not is_hidden(p))
+            if len(found) > 1:
+                return found
+    return []
 
 
 def _with_downloads(folder: Path, files: list[Path]) -> list[Path]:
@@ -207,6 +253,8 @@ def _role(path: Path) -> str:
         return "segments"
     if maf.recognises(sheet):
         return "mutations"
+    if (producer := producer_of(sheet.header.cells[:100])) and producer.scale == "counts":
+        return producer.name
     if single.recognises(sheet) and not long.recognises(sheet):
         return single.signature(sheet)
     if names_clinical(path.name) or (not has_known_format(sheet) and looks_clinical(sheet)):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePath, PureWindowsPath
 from typing import NamedTuple
 
 import pandas as pd
@@ -17,6 +18,15 @@ BARCODE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_RAW_FILE = re.compile(r"\.([bs]am|cram|raw|mzx?ml|wiff|dia|cel|idat)(\.gz)?$", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"/|\\|[A-Za-z]:[/\\]")
+# What programs add to a sample's name in the names of their files.
+_PIPELINE_WORDS = re.compile(
+    r"(?:(?:^|[._-])(?:quant|abundance|genes?|isoforms|results|rsem|salmon|kallisto|star|htseq|out"
+    r"|feature_?counts?|counts?|sorted|sortedbycoord|markdup|dedup|accepted_hits|sf|tab|[ct]sv|txt"
+    r"|xlsx?|gz|[bs]am|cram|raw|mzx?ml|wiff|dia|cel|idat)|\.d$|[._-]?(?:readspergene|aligned))+$",
+    re.IGNORECASE,
+)
 # TCGA's sample types: primary solid, blood and marrow tumours come before all other tumours.
 _PRIMARY_TYPES = ("01", "03", "09")
 PRIMARY, OTHER_TUMOUR, NORMAL = range(3)
@@ -84,6 +94,44 @@ def choose_samples(
 def loose(name: str) -> str:
     """Return what is left of a patient's name after R or a spreadsheet has been at it."""
     return re.sub(r"^x(?=\d)", "", key(origin(name).patient))
+
+
+def name_pattern(name: str) -> str:
+    """Return what names that are numbered in one series have in common."""
+    return "tcga" if BARCODE.match(name) else re.sub(r"\d+", "0", name.casefold())
+
+
+def name_parts(name: str) -> list[str]:
+    """Return every shorter start and end of a name that stops at a break between words."""
+    breaks = list(re.finditer(r"[\W_]+", name))
+    return [name[: at.start()] for at in breaks] + [name[at.end() :] for at in breaks]
+
+
+def names_of_paths(titles: Sequence[str]) -> list[str]:
+    """Shorten titles that are files, as `/data/P1.sorted.bam`; return others as they are."""
+    if not all(_RAW_FILE.search(title) or _ABSOLUTE.match(title) for title in titles):
+        return list(titles)
+    names = names_of_files([PureWindowsPath(title) for title in titles])
+    return names if all(names) and len(set(names)) == len(set(titles)) else list(titles)
+
+
+def names_of_files(paths: Sequence[PurePath], titles: Sequence[str] = ()) -> list[str]:
+    """Name the sample in each file: by the file's name, its column's title, or a folder's name.
+
+    The first of these that tells the most files apart serves for them all. A barcode in a file's
+    name, or a GDC identifier, goes before any.
+    """
+    stems = [_PIPELINE_WORDS.sub("", path.name) for path in paths]
+    folders = [[_PIPELINE_WORDS.sub("", part) for part in path.parts[-2::-1]] for path in paths]
+    levels = [[stem.partition(".")[0] for stem in stems], stems, titles]
+    levels += zip(*folders, strict=False)
+    best = max(levels, key=lambda names: len(set(names)) if all(names) else 0)
+    return [_identifier_in(path) or name for path, name in zip(paths, best, strict=True)]
+
+
+def _identifier_in(path: PurePath) -> str | None:
+    found = BARCODE.search(path.name) or UUID.fullmatch(path.parent.name) or UUID.search(path.name)
+    return found.group() if found else None
 
 
 def sample_keys(sample: str, origins: Origins | None = None) -> tuple[str, str]:

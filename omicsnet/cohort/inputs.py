@@ -1,6 +1,7 @@
 """The files, or tables in memory, that a cohort is made from."""
 
 import glob
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,8 +33,11 @@ class Inputs:
     unnamed: frozenset[str] = frozenset()
     # The user's cohort.yaml; None where `spec` was worked out from the files.
     spec_file: Path | None = None
-    # Files of the folder that were passed over, though the user's cohort.yaml may name them.
-    unread: tuple[str, ...] = ()
+    # True where the user named a folder or a cohort.yaml, so that each file there is accounted for.
+    whole_folder: bool = False
+    # Files that only said what the others are; and why some were passed over.
+    consulted: tuple[str, ...] = ()
+    passed_over: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     doubts: tuple[Doubt, ...] = ()
 
@@ -59,6 +63,18 @@ class Inputs:
         """Return every file that reading these layers opens, by the name that a run records."""
         if self.container:
             return {self.container.name: self.container}
+        # A run is passed around, so it records no folder above the cohort's own.
+        names = self.opened(layers)
+        short = Counter(Path(name).name for name in names)
+        return {
+            _recorded(Path(name), short[Path(name).name] > 1)
+            if Path(name).is_absolute()
+            else name: self.path(name)
+            for name in names
+        }
+
+    def opened(self, layers: Iterable[LayerSpec]) -> list[str]:
+        """Return the same files as cohort.yaml names them."""
         spec, included = self.spec, self.spec.include.get("sample")
         named = [spec.samples, *(spec.clinical.file if spec.clinical else ())]
         for layer in layers:
@@ -70,10 +86,7 @@ class Inputs:
         listed = spec.exclude + (included if isinstance(included, list) else [])
         named += [entry for entry in listed if self.is_list(entry)]
         files = self.expand([name for name in named if name and name not in self.memory])
-        # A run is passed around, so it records no folder above the cohort's own.
-        return {
-            Path(name).name if Path(name).is_absolute() else name: self.path(name) for name in files
-        }
+        return list(dict.fromkeys(files))
 
     def sheet(self, name: str, tab: str | None = None) -> Sheet:
         if name in self.memory:
@@ -91,4 +104,8 @@ class Inputs:
             if chosen not in parts or (len(parts) > 1 and not spec.sheet):
                 raise InputError(f"{path} holds {', '.join(parts)}. Choose one with `sheet:`.")
             return scverse.to_matrix(parts[chosen], str(path), spec.column)
-        return read_matrix(self.sheet(name, spec.sheet), column=spec.column, decimal=spec.decimal)
+        return read_matrix(self.sheet(name, spec.sheet), spec)
+
+
+def _recorded(path: Path, shared_name: bool) -> str:
+    return f"{path.parent.name}/{path.name}" if shared_name else path.name

@@ -14,7 +14,18 @@ SCALES: tuple[Scale, ...] = get_args(Scale)
 # Not a cohort.yaml, so that the user can still add one.
 SIMULATED_MARKER = "SIMULATED.md"
 _EXTENSIONS = re.compile(
-    r"(\.(tsv|csv|txt|tab|xlsx?|xlsm|parquet|pq|gct|cct|cbt|tsi|seg|maf|h5ad|h5mu))?(\.gz)?$", re.I
+    r"(\.(tsv|csv|txt|tab|xlsx?|xlsm|parquet|pq|gct|cct|cbt|tsi|seg|maf|h5ad|h5mu|rds|rda|rdata))?(\.gz)?$",
+    re.I,
+)
+_DOCUMENTS = re.compile(
+    r"^(readme|licen[sc]e|sources|manifest|gdc_manifest|makefile)"
+    r"|\.(r?md|json|html?|pdf|png|jpe?g|svg|docx?|pptx?|log|summary|py|r|sh|ya?ml|ipynb|parcel)$",
+    re.IGNORECASE,
+)
+# Ensembl's version, with the number that GENCODE adds when it lifts a gene to hg19; and the
+# design and replicate codes of EPIC v2.
+SUFFIX = re.compile(
+    r"^(ENS[A-Z]*[GTP]\d{11}|cg\d{8}|ch\.[^_]+|rs\d+)((?<=\d{11})(\.\d+)?(_\d+)?|_[TB][CO]\d{2,3}$)"
 )
 # The more particular kinds come first: `protein_expression` is not mRNA.
 _KIND_WORDS: dict[Kind, str] = {
@@ -25,6 +36,7 @@ _KIND_WORDS: dict[Kind, str] = {
     "protein": r"protein(?!_coding)|proteom",
     "cnv": r"(^|_)s?(cnv|cna)(_|$)|copy_?number|gistic|segments?(_|$)",
     "mutation": r"mutations?(_|$)|(^|_)(mut|snv|mc3|maf)(_|$)",
+    "generic": r"metabol(?!ic)|lipid|glyc(an|om)|cytokine|radiom|microbio|(^|_)imag(e|es|ing)(_|$)",
     "mrna": r"mrna|(^|_)(rna|expr?|gex|tpm|counts)(_|$)|rna_?seq|expression|transcriptom"
     r"|hiseq_?v2|rsem|fpkm|htseq",
 }
@@ -52,6 +64,27 @@ def stem(path: Path) -> str:
 
 def has_table_extension(path: Path) -> bool:
     return _EXTENSIONS.sub("", path.name) != path.name
+
+
+def is_r_data(path: Path) -> bool:
+    return path.suffix.lower() in (".rds", ".rda", ".rdata")
+
+
+def is_hidden(path: Path) -> bool:
+    """Say whether a file is one that a system or a spreadsheet keeps for itself."""
+    system = ("thumbs.db", "desktop.ini", "__macosx")
+    return path.name.startswith((".", "~")) or path.name.lower() in system
+
+
+def is_document(path: Path) -> bool:
+    return bool(_DOCUMENTS.search(path.name))
+
+
+def without_suffixes(features: Sequence[str]) -> list[str]:
+    """Return the stable parts of names such as `ENSG00000141510.16_4` and `cg00000029_TC21`."""
+    if not re.search(r"ENS|_[TB][CO]\d", "".join(features)):
+        return list(features)
+    return [SUFFIX.sub(r"\1", name) for name in features]
 
 
 def kind_of_name(name: str) -> Kind | None:

@@ -16,6 +16,7 @@ from omicsnet.cohort.naming import names_identifiers
 from omicsnet.cohort.references import References
 from omicsnet.cohort.survey import survey_cohort
 from omicsnet.cohort.tables import open_sheet, read_rows
+from omicsnet.cohort.unread import unread_notes
 from omicsnet.errors import InputError
 
 __all__ = ["Expected", "read_cohort", "read_labels", "read_patient_numbers"]
@@ -47,7 +48,7 @@ def read_cohort(
     if not cohort.layers:
         raise InputError(
             f"{cohort.name} has no layer. Name each table after its layer, as in mrna.tsv, "
-            "or list the files in a cohort.yaml."
+            f"or list the files in a cohort.yaml. {' '.join(unread_notes(survey.unread))}".strip()
         )
     return cohort
 

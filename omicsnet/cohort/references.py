@@ -116,14 +116,14 @@ class References:
     @cached_property
     def _probes(self) -> pd.DataFrame | None:
         paths = self._headed(annotations.is_probe_annotation)
-        tables = [read_columns(open_sheet(path), **annotations.PROBE_COLUMNS) for path in paths]
-        return pd.concat(tables, ignore_index=True).dropna(subset="probe") if tables else None
+        tables = [annotations.read_probes(open_sheet(path)) for path in paths]
+        return pd.concat(tables, ignore_index=True) if tables else None
 
     @cached_property
     def unreliable_probes(self) -> frozenset[str] | None:
         """Methylation probes on X or Y, on a SNP, or cross-reactive."""
-        lists, columns = self._tables(_PROBE_LISTS), annotations.PROBE_COLUMNS
-        tables = [read_columns(open_sheet(path), **columns) for path in self._tables("snp")]
+        lists = self._tables(_PROBE_LISTS)
+        tables = [annotations.read_probes(open_sheet(path)) for path in self._tables("snp")]
         tables += [] if self._probes is None else [self._probes]
         probes = {probe for path in lists for probe in annotations.read_probe_list(path)}
         for table in tables:

@@ -15,13 +15,24 @@ Scale = Literal["counts", "linear", "log", "beta", "mvalue", "calls", "binary"]
 def to_analysis_scale(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """Return log2(CPM + 1) of counts, log2(x + 1) of linear values, and anything else unchanged.
 
-    Each patient (row) is converted alone, so nothing here is fitted.
+    Each patient (row) is converted alone, unless some of their counts are missing.
     """
     if scale == "counts":
-        values = values.div(values.sum(axis=1).clip(lower=1), axis=0) * 1e6
+        values = values.div(_library_sizes(values).clip(lower=1), axis=0) * 1e6
     if scale in ("counts", "linear"):
         return np.log2(values.clip(lower=0) + 1).astype(np.float32)
     return values
+
+
+def _library_sizes(counts: pd.DataFrame) -> pd.Series:
+    """A missing count must not shrink a library: it is given its usual share of one."""
+    missing = counts.isna()
+    complete = ~missing.any()
+    if complete.all() or not complete.any():
+        return counts.sum(axis=1)
+    usual = counts.div(counts.loc[:, complete].sum(axis=1).clip(lower=1), axis=0).mean().fillna(0)
+    present = 1 - missing @ (usual / max(usual.sum(), 1e-12))
+    return counts.sum(axis=1) / present.clip(lower=1e-12)
 
 
 def betas_to_mvalues(values: pd.DataFrame) -> pd.DataFrame:

@@ -31,7 +31,9 @@ class LayerSpec:
     identifiers: Literal["symbol"] | None = None
     # Which of a sample's several columns to take, or which layer of an AnnData.
     column: str | None = None
-    # Which sheet of a workbook, or modality of a MuData.
+    # Which rows of a long table to take: a value for each column named.
+    where: dict[str, str] = field(default_factory=dict)
+    # Which sheet of a workbook, table of an R file, or modality of a MuData.
     sheet: str | None = None
     decimal: Decimal | None = None
     # The samples that were sequenced, with or without a mutation.

@@ -59,6 +59,7 @@ class Summary(Shown):
             "clinical": self._clinical(),
             "attrition": [{"step": step, "patients": count} for step, count in cohort.attrition],
             "notes": list(cohort.notes),
+            "unread": self.survey.unread,
             "problems": [doubt.message for doubt in self.survey.doubts],
             "findings": [asdict(finding) for finding in self.findings],
             "untested_for_swaps": list(self.untested_for_swaps),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +16,18 @@ from omicsnet.cohort.data import Cohort, Doubt, Expected
 from omicsnet.cohort.discover import discover
 from omicsnet.cohort.formats import gdc
 from omicsnet.cohort.formats.matrix import Matrix
-from omicsnet.cohort.identifiers import Origins, no_overlap, origin
+from omicsnet.cohort.identifiers import BARCODE, Origins, loose, no_overlap, origin
 from omicsnet.cohort.inputs import Inputs
 from omicsnet.cohort.layers import gather
 from omicsnet.cohort.layers.build import Context, Reading, build_layer
 from omicsnet.cohort.layers.orientation import features_in_rows
+from omicsnet.cohort.layers.samples import patients_only
 from omicsnet.cohort.naming import kind_of_name
 from omicsnet.cohort.references import References
 from omicsnet.cohort.spec import ClinicalSpec, CohortSpec, LayerSpec
 from omicsnet.cohort.tables.files import checksum
 from omicsnet.cohort.tables.limits import MAX_PATIENTS
+from omicsnet.cohort.unread import unread_files, unread_notes
 from omicsnet.errors import InputError
 
 # The name that segments are read under. No layer of the user's can have it.
@@ -40,6 +42,8 @@ class Survey:
     # Any of these stops an analysis.
     doubts: tuple[Doubt, ...]
     origins: Origins
+    # Why each file in the folder that was not read was passed over.
+    unread: dict[str, str] = field(default_factory=dict)
 
 
 def survey_cohort(
@@ -95,16 +99,15 @@ def _read(
     expected: Mapping[str, Expected],
 ) -> Survey:
     notes, clinical_spec = list(inputs.notes), inputs.spec.clinical or ClinicalSpec()
-    named = inputs.files(inputs.spec.layers.values()).keys() | inputs.spec.segments
-    if unread := [name for name in inputs.unread if name not in named]:
-        notes.append(f"Not read, as no layer goes by their names: {examples(unread, 10)}.")
+    unread = unread_files(inputs)
+    notes += unread_notes(unread)
     listing, origins = None, {}
     if inputs.spec.samples:
         sheet = inputs.sheet(inputs.spec.samples)
         origins = read_origins(sheet)
         listing = gdc.read_sample_sheet(sheet) if gdc.is_sample_sheet(sheet) else None
         notes += [] if listing is None else [gdc.describe_sample_sheet(listing)]
-    files = {name: _read_files(name, spec, inputs, listing) for name, spec in specs.items()}
+    specs, files = _read_layers(specs, inputs, listing)
     candidates = [origin(name, origins).patient for name in _possible_samples(files)]
     tables = [
         read_patient_rows(
@@ -113,14 +116,17 @@ def _read(
         for name in inputs.expand(clinical_spec.file)
     ]
     patients = [patient for table in tables for patient in table.text.index]
-    sure = [*patients, *origins, *_possible_samples(files, sure=True)]
+    listed = [*patients, *origins]
+    sure = [*listed, *_possible_samples(files, sure=True)]
     readings: dict[str, Reading] = {}
     doubts = list(inputs.doubts)
     for name, spec in specs.items():
         models = [expected[name]] if name in expected else expected.values()
         features = [feature for model in models for feature in model.features]
-        known = sure or _possible_samples({n: m for n, m in files.items() if n != name})
-        matrix = gather.join([gather.turn(m, spec, known, features) for m in files[name]])
+        others = _possible_samples({n: m for n, m in files.items() if n != name})
+        turned = [gather.turn(m, spec, sure or others, features) for m in files[name]]
+        known = {loose(patient) for patient in (*listed, *others)}
+        matrix = gather.join([patients_only(matrix, known) for matrix in turned])
         reading = build_layer(
             name, spec, matrix, Context(inputs, references, origins, expected, patients)
         )
@@ -128,6 +134,11 @@ def _read(
         if matrix.traits is not None and not clinical_spec.file:
             traits = matrix.traits[matrix.traits.index.isin(matrix.values.columns)]
             tables.append(patient_rows(matrix.source, traits, clinical_spec, origins, []))
+        elif matrix.traits is not None and matrix.format != "table":
+            notes.append(
+                f"Not used, as there is a clinical table: what {Path(matrix.source).name} says "
+                f"of its samples ({examples(matrix.traits.columns, 40)})."
+            )
         title = reading.layer.name
         if title != name and (title in readings or title in specs):
             cause = f"{matrix.source} is a second {title} table, so it may repeat the first."
@@ -137,11 +148,12 @@ def _read(
             reading = replace(reading, layer=replace(reading.layer, name=name))
         readings[reading.layer.name] = reading
         doubts += reading.doubts
+    notes += _idle_samples_table(inputs, origins, files)
     segmented = _adopt_segments(readings)
     if not readings and not tables and not origins:
         raise InputError(
             f"{inputs.root} holds no tables. A cohort is a folder of files named after their "
-            "layers, such as mrna.tsv, or a cohort.yaml."
+            f"layers, such as mrna.tsv, or a cohort.yaml. {' '.join(notes)}".strip()
         )
     clinical = build_clinical(tables, clinical_spec)
     cohort = Cohort(
@@ -156,7 +168,23 @@ def _read(
         standardised=clinical.standardised,
         stray_text=clinical.stray_text,
     )
-    return Survey(cohort, inputs, readings, (*doubts, *clinical.doubts), origins)
+    return Survey(cohort, inputs, readings, (*doubts, *clinical.doubts), origins, unread)
+
+
+def _read_layers(
+    specs: Mapping[str, LayerSpec], inputs: Inputs, listing: pd.DataFrame | None
+) -> tuple[dict[str, LayerSpec], dict[str, list[Matrix]]]:
+    """Read each layer's files. A long table may turn out to hold further layers."""
+    layers: dict[str, tuple[LayerSpec, list[Matrix]]] = {}
+    for name, spec in specs.items():
+        views = gather.split_views(name, spec, _read_files(name, spec, inputs, listing))
+        for view, layer in views.items():
+            taken = view != name and (view in specs or view in layers)
+            if not taken:
+                layers[view] = layer
+            elif view not in specs or specs[view].file != spec.file:
+                layers[f"{name}_{view}"] = layer
+    return {n: layer[0] for n, layer in layers.items()}, {n: v[1] for n, v in layers.items()}
 
 
 def _read_files(
@@ -171,6 +199,16 @@ def _read_files(
             f"{error} It was read as a layer; if it is the clinical table, write "
             f"`clinical: {spec.file[0]}` in a cohort.yaml beside it."
         ) from error
+
+
+def _idle_samples_table(
+    inputs: Inputs, origins: Origins, files: Mapping[str, list[Matrix]]
+) -> list[str]:
+    if not origins or not files or any(map(BARCODE.match, origins)):
+        return []
+    if not origins.keys().isdisjoint(_possible_samples(files)):
+        return []
+    return [f"Not used: {inputs.spec.samples}, as no layer has its samples ({examples(origins)})."]
 
 
 def _adopt_segments(readings: dict[str, Reading]) -> Reading | None:

@@ -70,4 +70,6 @@ def prepare_layer(
 def _factors(inputs: Floats, layer: Layer, settings: PrepareSettings) -> Floats:
     if settings.scaling == "minmax" and layer.kind in EXPRESSION_KINDS:
         return np.asarray(1 / np.maximum(np.ptp(inputs, axis=0), 1e-12), float)
+    if layer.kind == "generic":  # Its features need not share a unit.
+        return np.asarray(1 / np.maximum(inputs.std(axis=0), 1e-12), float)
     return np.ones(inputs.shape[1])

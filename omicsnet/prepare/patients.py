@@ -1,14 +1,13 @@
 """Which patients and features a fit may use."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from omicsnet.cohort.data import Cohort, Layer
-from omicsnet.cohort.tables import read_names
+from omicsnet.cohort.data import Cohort
 from omicsnet.errors import InputError
+from omicsnet.prepare.feature_list import keep_listed_features
 from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.settings.train import TrainSettings
 
@@ -18,20 +17,13 @@ MIN_PATIENTS = 10
 def usable_layers(cohort: Cohort, settings: TrainSettings) -> tuple[Cohort, tuple[str, ...]]:
     """Keep the layers and features asked for, and in each layer the patients really measured."""
     cohort = cohort.select(settings.layers)
-    layers, notes = dict(cohort.layers), []
+    layers = dict(cohort.layers)
+    notes: list[str] = []
     if settings.features is not None:
-        if not set(settings.features_in or ()) <= set(layers):
-            raise InputError(
-                f"features_in={settings.features_in} names a layer that is not embedded. "
-                f"Choose from: {', '.join(layers)}."
-            )
-        cut = _named_features(cohort.select(settings.features_in or None).layers, settings.features)
-        notes += [
-            f"{name}: the list of features leaves {layer.values.shape[1]:,} of "
-            f"{layers[name].values.shape[1]:,}."
-            for name, layer in cut.items()
-        ]
+        cut, notes = keep_listed_features(layers, settings.features, settings.features_in)
         layers |= cut
+    elif settings.features_in:
+        raise InputError("features_in says which layers a list is about. Give features=FILE too.")
     for name, layer in layers.items():
         missing = np.isnan(layer.values.to_numpy())
         # Features that will be dropped for everyone do not count against a patient.
@@ -45,23 +37,6 @@ def usable_layers(cohort: Cohort, settings: TrainSettings) -> tuple[Cohort, tupl
                 f"{name}: {lost.sum():,} patients lack too many values to count as measured."
             )
     return replace(cohort, layers=layers), tuple(notes)
-
-
-def _named_features(layers: Mapping[str, Layer], path: str) -> dict[str, Layer]:
-    """Return the layers that have any of the named features. The list is not about the others."""
-    names = read_names(path)
-    named = {name: layer.values.columns.isin(names) for name, layer in layers.items()}
-    if not any(found.any() for found in named.values()):
-        examples = [layer.values.columns[0] for layer in layers.values()]
-        raise InputError(
-            f"{path}: none of its names, such as {names[:3]}, is a feature of the layers, such as "
-            f"{examples}. List one feature per line, named as in the layers."
-        )
-    return {
-        name: replace(layer, values=layer.values.loc[:, named[name]])
-        for name, layer in layers.items()
-        if named[name].any()
-    }
 
 
 def eligible_patients(cohort: Cohort, settings: TrainSettings) -> pd.Index:

@@ -22,8 +22,11 @@ _WIDTH = 100
 # The notes that say that data went unused, a pattern for each topic. The report has all notes.
 _UNUSED = (
     "^Not read",
+    "(^|: )Not used|: Not read|Taken for patients",
+    "is not tested",
+    "count as sequenced",
     "as a code for a missing value",
-    "list of features leaves",
+    "list of features",
     "plays no part|left out: its autoencoder",
 )
 _FINDINGS = {
@@ -33,6 +36,7 @@ _FINDINGS = {
     "batch": "batch effects",
     "text": "text among clinical numbers",
     "code": "numbers that may be codes for a missing value",
+    "scale": "values that do not suit their declared scale",
     "dates": "feature names turned into dates",
     "missing": "patients who lack most values",
 }

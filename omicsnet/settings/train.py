@@ -38,9 +38,9 @@ class TrainSettings:
     method_name: str = "shared"
     # The layers to embed; null takes all. The others are still described.
     layers: list[str] | None = None
-    # A file of feature names. A layer that has any of them is cut down to those.
+    # A file of feature names. The layers that it is about are cut down to those.
     features: str | None = None
-    # The layers that `features` is about; null takes all.
+    # The layers that `features` is about; null works it out, and asks where layers share names.
     features_in: list[str] | None = None
     # The number of subtypes.
     k: Literal["auto"] | Count = "auto"

@@ -48,11 +48,13 @@ def test_a_gene_outside_a_samples_panel_is_missing(tmp_path):
         assert not layers["mutation"].absent_is_zero
 
 
-def test_a_panel_that_the_study_does_not_define_is_named(tmp_path):
+def test_a_panel_without_a_list_covers_only_the_genes_seen_altered(tmp_path):
     layer = read(tmp_path, STUDY).layers["mutation"]
 
-    assert layer.values.notna().all(axis=None)
-    assert "lists the genes of SMALL, so" in layer.notes[-1]
+    np.testing.assert_array_equal(
+        layer.values[["TP53", "APC", "MYC"]], [[1, 0, np.nan], [0, 1, np.nan], [0, 0, 1]]
+    )
+    assert "lists the genes of SMALL, so" in layer.notes[-2]
 
 
 @pytest.mark.parametrize("listed", ["TCGA-AA-0001", "TCGA-AA-0001-06", "tcga.aa.0001.06a"])

@@ -7,6 +7,7 @@ import pandas as pd
 
 from omicsnet.cohort.cells import key, tidy
 from omicsnet.cohort.formats.seg import chromosome
+from omicsnet.cohort.naming import SUFFIX, without_suffixes
 from omicsnet.cohort.tables import column_numbers, open_sheet, read_columns, read_names
 from omicsnet.cohort.tables.files import open_text
 from omicsnet.cohort.tables.sheets import Sheet
@@ -63,7 +64,7 @@ def read_genes(path: Path) -> pd.DataFrame:
         table = read_columns(open_sheet(path), **_GENE_COLUMNS)
     chromosomes = {name: chromosome(name) for name in table["chrom"].dropna().unique()}
     return table.assign(
-        ensembl=table["ensembl"].replace(r"\.\d+$", "", regex=True),
+        ensembl=table["ensembl"].replace(SUFFIX, r"\1", regex=True),
         chrom=table["chrom"].map(chromosomes),
         start=column_numbers(str(path), table["start"]),
         end=column_numbers(str(path), table["end"]),
@@ -128,9 +129,15 @@ def read_probe_list(path: Path) -> list[str]:
     """Read a list of probes to drop, or a table that marks them in `MASK_general`."""
     sheet = open_sheet(path)
     if "mask_general" not in map(key, sheet.header.cells):
-        return read_names(path)
-    table = read_columns(sheet, probe=PROBE_COLUMNS["probe"], masked=("mask_general",))
+        return without_suffixes(read_names(path))
+    table = read_probes(sheet, masked=("mask_general",))
     return list(table["probe"][table["masked"].isin(("TRUE", "True", "true", "1"))])
+
+
+def read_probes(sheet: Sheet, **more: tuple[str, ...]) -> pd.DataFrame:
+    """Read an array's annotation, with the probes named as in a layer."""
+    table = read_columns(sheet, **PROBE_COLUMNS, **more).dropna(subset="probe")
+    return table.assign(probe=without_suffixes(table["probe"].tolist()))
 
 
 def read_drivers(path: Path) -> pd.DataFrame:

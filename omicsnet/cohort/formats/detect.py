@@ -1,38 +1,33 @@
 """Hand a sheet to the reader of its format."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
-from omicsnet.cohort.cells import Decimal, key
+from omicsnet.cohort.cells import key
 from omicsnet.cohort.formats import firehose, gct, geo, gistic, long, maf, seg, single
 from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.formats.producers import producer_of
 from omicsnet.cohort.formats.table import read_grid
+from omicsnet.cohort.spec import LayerSpec
 from omicsnet.cohort.tables.sheets import Sheet
 
-_READERS: dict[Callable[[Sheet], bool], Callable[[Sheet], Matrix]] = {
-    module.recognises: module.read for module in (gct, geo, gistic, maf, seg)
-}
-# These may have several columns for a sample.
-_CHOOSING_READERS: dict[Callable[[Sheet], bool], Callable[[Sheet, str | None], Matrix]] = {
-    module.recognises: module.read for module in (long, firehose, single)
-}
+_FORMATS = (gct, geo, gistic, maf, seg, long, firehose)
 
 
 def has_known_format(sheet: Sheet) -> bool:
-    return any(recognises(sheet) for recognises in (*_READERS, *_CHOOSING_READERS))
+    known = any(module.recognises(sheet) for module in (*_FORMATS, single))
+    return known or producer_of(sheet.header.cells[:100]) is not None
 
 
-def read_matrix(
-    sheet: Sheet, *, column: str | None = None, decimal: Decimal | None = None
-) -> Matrix:
-    """Read measurements. `column` picks among several that a file has for each sample."""
-    for recognises, read in _READERS.items():
-        if recognises(sheet):
-            return read(sheet)
-    for recognises, read_column in _CHOOSING_READERS.items():
-        if recognises(sheet):
-            return read_column(sheet, column)
-    matrix = read_grid(sheet, decimal)
+def read_matrix(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    for module in _FORMATS:
+        if module.recognises(sheet):
+            return module.read(sheet, spec)  # type: ignore[no-any-return]
+    if producer_of(sheet.header.cells[:100]) is None:
+        if melted := long.read_untitled(sheet, spec):
+            return melted
+        if spec.orientation != "samples_in_rows" and single.recognises(sheet, spec.column):
+            return single.read(sheet, spec)
+    matrix = read_grid(sheet, spec)
     titles = [key(title) for title in sheet.header.cells[:3]]
     if titles[0] == "chromosome_arm" or titles[2:] == ["cytoband"]:
         return replace(matrix, format="GISTIC", kind="cnv", features_in_rows=True)

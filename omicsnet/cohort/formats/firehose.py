@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from omicsnet.cohort.cells import is_number, key
 from omicsnet.cohort.formats.matrix import Matrix
-from omicsnet.cohort.formats.measures import choose_measure
+from omicsnet.cohort.formats.measures import choice_note, choose_measure
 from omicsnet.cohort.formats.table import read_layout
+from omicsnet.cohort.spec import LayerSpec
 from omicsnet.cohort.tables.sheets import Layout, Sheet
 
 
@@ -21,14 +22,21 @@ def recognises(sheet: Sheet) -> bool:
     )
 
 
-def read(sheet: Sheet, column: str | None) -> Matrix:
+def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
     (_, samples), (line, titles) = sheet.head[:2]
-    title, measure = choose_measure(sheet.name, titles[1:], column)
+    title, measure = choose_measure(sheet.name, titles[1:], spec.column)
     values = [position for position in range(1, len(titles)) if titles[position] == title]
     symbols = [titles.index("Gene_Symbol")] if "Gene_Symbol" in titles[1:] else []
     names = ["Gene_Symbol" if i in symbols else name for i, name in enumerate(samples)]
-    matrix = read_layout(sheet, Layout(line, names, [0, *symbols], values), "Firehose", ".")
-    note = f"Took each sample's {title!r} column."
+    matrix = read_layout(
+        sheet, Layout(line, names, [0, *symbols], values), "Firehose", spec.decimal
+    )
+    note = choice_note(title, (other for other in titles[1:] if other != "Gene_Symbol"))
     return replace(
-        matrix, kind=measure.kind, scale=measure.scale, traits=None, notes=(*matrix.notes, note)
+        matrix,
+        kind=measure.kind,
+        scale=measure.scale,
+        measure=title,
+        traits=None,
+        notes=(*matrix.notes, note),
     )

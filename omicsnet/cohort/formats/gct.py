@@ -7,6 +7,7 @@ import pandas as pd
 
 from omicsnet.cohort.formats.matrix import Matrix
 from omicsnet.cohort.formats.table import read_layout
+from omicsnet.cohort.spec import LayerSpec
 from omicsnet.cohort.tables.sheets import Layout, Sheet
 from omicsnet.errors import InputError
 
@@ -15,7 +16,7 @@ def recognises(sheet: Sheet) -> bool:
     return sheet.head[0].cells in (["#1.2"], ["#1.3"])
 
 
-def read(sheet: Sheet) -> Matrix:
+def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
     version = sheet.head[0].cells[0]
     sizes = sheet.head[1].cells if len(sheet.head) > 3 else []
     if len(sizes) not in (2, 4) or not all(size.isdecimal() and len(size) < 9 for size in sizes):
@@ -26,7 +27,7 @@ def read(sheet: Sheet) -> Matrix:
         raise _wrong_size(sheet, f"{samples} samples", len(header.cells) - 1 - row_notes)
     labels, values = range(1 + row_notes), range(1 + row_notes, len(header.cells))
     layout = Layout([header, *described][-1].line, header.cells, labels, values)
-    matrix = read_layout(sheet, layout, f"GCT {version[1:]}", ".")
+    matrix = read_layout(sheet, layout, f"GCT {version[1:]}", spec.decimal)
     if len(matrix.values) < features:
         raise _wrong_size(sheet, f"{features} features", len(matrix.values))
     traits = {row.cells[0]: [row.cell(column) for column in values] for row in described}

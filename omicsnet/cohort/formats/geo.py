@@ -6,6 +6,7 @@ import pandas as pd
 
 from omicsnet.cohort.formats.matrix import Matrix
 from omicsnet.cohort.formats.table import read_layout
+from omicsnet.cohort.spec import LayerSpec
 from omicsnet.cohort.tables.sheets import Layout, Row, Sheet
 from omicsnet.errors import InputError
 
@@ -17,7 +18,7 @@ def recognises(sheet: Sheet) -> bool:
     return sheet.head[0].cells[0].lower().startswith(("!series_", "!sample_"))
 
 
-def read(sheet: Sheet) -> Matrix:
+def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
     table = [row for row in sheet.head if not row.cells[0].startswith("!")]
     if len(table) < 2 or len(table[0].cells) < 2:
         raise InputError(
@@ -25,7 +26,9 @@ def read(sheet: Sheet) -> Matrix:
             "keeps those in the series' supplementary files: use one of them."
         )
     line, names = table[0]
-    matrix = read_layout(sheet, Layout(line, names, [0], range(1, len(names))), FORMAT, ".")
+    matrix = read_layout(
+        sheet, Layout(line, names, [0], range(1, len(names))), FORMAT, spec.decimal
+    )
     described = [row for row in sheet.head if row.line < line]
     expression = any(
         row.cells[0] == "!Series_type" and row.cell(1).startswith("Expression profiling")

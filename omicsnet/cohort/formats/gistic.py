@@ -7,6 +7,7 @@ import pandas as pd
 
 from omicsnet.cohort.cells import find_column, key
 from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.spec import LayerSpec
 from omicsnet.cohort.tables.sheets import Layout, Sheet
 from omicsnet.errors import InputError
 
@@ -16,12 +17,13 @@ def recognises(sheet: Sheet) -> bool:
     return key(names[0]) == "unique_name" and bool(find_column(names, ["amplitude_threshold"]))
 
 
-def read(sheet: Sheet) -> Matrix:
+def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
     line, names = sheet.header
     first = (find_column(names, ["amplitude_threshold"]) or 0) + 1
     if first == len(names):
         raise InputError(f"{sheet.name} has no sample columns. Export it again.")
-    (peaks, bands), values = sheet.numbers(Layout(line, names, [0, 1], range(first, len(names))))
+    layout = Layout(line, names, [0, 1], range(first, len(names)), spec.decimal or ".")
+    (peaks, bands), values = sheet.numbers(layout)
     # Each peak is listed twice: as a call of 0, 1 or 2, and as its measured change.
     calls = [row for row, peak in enumerate(peaks) if peak and "CN values" not in peak]
     lost = np.array([peaks[row].startswith("Del") for row in calls], bool)

@@ -5,7 +5,8 @@ import pandas as pd
 
 from omicsnet.cohort.cells import examples, find_column, key
 from omicsnet.cohort.formats.matrix import Matrix
-from omicsnet.cohort.tables import read_columns
+from omicsnet.cohort.spec import LayerSpec
+from omicsnet.cohort.tables import columns_note, read_columns
 from omicsnet.cohort.tables.limits import check_layer_size
 from omicsnet.cohort.tables.sheets import Sheet
 
@@ -29,7 +30,7 @@ def recognises(sheet: Sheet) -> bool:
     return len(found) == 3 or (barcode and "gene" in found)
 
 
-def read(sheet: Sheet) -> Matrix:
+def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
     calls = read_columns(sheet, **_COLUMNS).dropna(subset=["sample", "gene"])
     effects = calls["effect"].fillna("missense")
     kinds = pd.Series(effects.unique(), dtype=object)
@@ -49,5 +50,5 @@ def read(sheet: Sheet) -> Matrix:
         kind="mutation",
         scale="binary",
         absent_is_zero=True,
-        notes=(note,),
+        notes=(*sheet.notes, columns_note(sheet, _COLUMNS), note),
     )

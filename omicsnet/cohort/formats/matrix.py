@@ -22,6 +22,17 @@ class Matrix:
     corner: str = ""
     kind: Kind | None = None
     scale: Scale | None = None
+    # The column that was taken, where the file has several for each sample.
+    measure: str | None = None
+    # The samples as the file writes them, where `values` has shorter names.
+    written: tuple[str, ...] = ()
+    # True for a file of one sample that does not say whose it is.
+    named_by_file: bool = False
+    # True where the reader applied `where:`.
+    filtered: bool = False
+    # A long table of several assays has a matrix for each, and no values of its own.
+    views: dict[str, "Matrix"] = field(default_factory=dict)
+    view_column: str = ""
     # Gene symbols, and gene types, indexed by feature.
     genes: pd.Series | None = None
     biotypes: pd.Series | None = None

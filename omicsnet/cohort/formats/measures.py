@@ -1,18 +1,18 @@
-"""The columns that TCGA's producers write for each sample, and what each holds."""
+"""The columns that producers write for each sample, and what each holds."""
 
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from omicsnet.cohort.cells import find_column, key
+from omicsnet.cohort.cells import examples, find_column, key
 from omicsnet.cohort.data import Kind
 from omicsnet.cohort.scales import Scale
 from omicsnet.errors import InputError
 
 
 class Measure(NamedTuple):
-    kind: Kind | None
-    scale: Scale | None
+    kind: Kind | None = None
+    scale: Scale | None = None
 
 
 # In order of preference, where a file has several.
@@ -20,28 +20,104 @@ MEASURES = {
     "unstranded": Measure("mrna", "counts"),
     "read_count": Measure("mirna", "counts"),
     "normalized_count": Measure("mrna", "linear"),
-    "raw_count": Measure("mrna", "counts"),
-    "raw_counts": Measure("mrna", "counts"),
-    "beta_value": Measure("methylation", "beta"),
+    **dict.fromkeys(
+        ("raw_count", "raw_counts", "numreads", "est_counts", "expected_count"),
+        Measure("mrna", "counts"),
+    ),
+    **dict.fromkeys(("beta_value", "avg_beta"), Measure("methylation", "beta")),
     "protein_expression": Measure("rppa", "log"),
-    "copy_number": Measure("cnv", None),
-    "stranded_first": Measure("mrna", "counts"),
-    "stranded_second": Measure("mrna", "counts"),
-    "tpm_unstranded": Measure("mrna", "linear"),
-    "fpkm_unstranded": Measure("mrna", "linear"),
-    "fpkm_uq_unstranded": Measure("mrna", "linear"),
+    "copy_number": Measure("cnv"),
+    **dict.fromkeys(("stranded_first", "stranded_second"), Measure("mrna", "counts")),
+    **dict.fromkeys(
+        ("tpm_unstranded", "fpkm_unstranded", "fpkm_uq_unstranded"), Measure("mrna", "linear")
+    ),
     "reads_per_million_mirna_mapped": Measure("mirna", "linear"),
+    "npx": Measure("protein", "log"),
+    # Perseus logs these and keeps their titles, so the values must tell the scale.
+    **dict.fromkeys(
+        (
+            *("lfq_intensity", "maxlfq_intensity", "pg_maxlfq", "pg_quantity"),
+            *("reporter_intensity_corrected", "abundances_normalized"),
+        ),
+        Measure("protein"),
+    ),
+    **dict.fromkeys(
+        (
+            *("value", "beta", "counts", "count", "tpm", "fpkm", "rpkm", "cpm", "expression"),
+            *("avg_signal", "signal", "intensity", "abundance", "ibaq"),
+        ),
+        Measure(),
+    ),
 }
+
+# The words that such titles are made of: amounts, their quality, and what qualifies either.
+_AMOUNTS = (
+    r"intensit(?:y|ies)|signal|abundances?|quantity|counts?|(?:num)?reads|[tc]pm|[fr]pkm|betas?"
+    r"|(?:max)?lfq|ibaq|npx|expression|values?|ratio|raw|normali[sz]ed"
+)
+_QUALITIES = (
+    r"detection|[pq][\W_]?val(?:ue)?s?|det[\W_]?p|padj|fdr|peptides|psms?|coverage|identification"
+    r"|call|flags?|nbeads|std(?:err|ev)|score|probability"
+)
+_QUALIFIERS = (
+    r"avg|mean|(?:un)?methylated|unique|razor|total|combined|spectral|ms|reporter|corrected|pg"
+    r"|sequence|type|log2|log10|expected|est|read|abs|bead|grouped|scaled"
+)
+_END = r"(?![^\W_])"
+_PHRASE = re.compile(
+    rf"(?<![^\W_])(?:(?:{_QUALIFIERS})[\W_]+){{0,3}}(?:{_QUALITIES}|{_AMOUNTS}){_END}"
+    rf"(?:[\W_]+(?:{_QUALITIES}|{_AMOUNTS}|{_QUALIFIERS}){_END}){{0,4}}\)?",
+    re.IGNORECASE,
+)
+_QUALITY = re.compile(rf"(^|_)({_QUALITIES})(_|$)")
+_JOINTS = " ._:-"
+
+
+def split_title(title: str) -> tuple[str, str]:
+    """Return the measure and the sample in `LFQ intensity P1` or `P1.Detection Pval`.
+
+    Either is empty where the title does not name it.
+    """
+    found = _PHRASE.search(title)
+    if found and not key(title[: found.start()]):
+        return found.group(), title[found.end() :].strip(_JOINTS)
+    if found and not re.search(r"\d", title[found.end() :]):
+        return title[found.start() :], title[: found.start()].strip(_JOINTS)
+    return "", title
+
+
+def mentions_measures(titles: Iterable[str]) -> bool:
+    return bool(_PHRASE.search("\n".join(titles)))
+
+
+def is_quality(title: str) -> bool:
+    """Say whether a column tells how good a measurement is, as a detection p-value does."""
+    return bool(_QUALITY.search(key(title)))
 
 
 def choose_measure(source: str, titles: Iterable[str], wanted: str | None) -> tuple[str, Measure]:
-    """Return the title that the user wants, or else the preferred one, or else the first."""
+    """Return the title that the user wants, or else the preferred one, or else the only one."""
     offered = list(dict.fromkeys(titles))
+    if wanted is None:
+        offered = [title for title in offered if not is_quality(title)] or offered
     position = find_column(offered, [key(wanted)] if wanted else list(MEASURES))
     if wanted and position is None:
         raise InputError(f"{source} has no column {wanted!r}. Choose from: {', '.join(offered)}.")
+    if position is None and len(offered) > 1:
+        raise several_measures(source, offered)
     title = offered[position or 0]
     logged = re.match(r"log2 lowess", title)
-    return title, MEASURES.get(
-        key(title), Measure("mrna", "log") if logged else Measure(None, None)
+    return title, MEASURES.get(key(title), Measure("mrna", "log") if logged else Measure())
+
+
+def several_measures(source: str, titles: Iterable[str]) -> InputError:
+    return InputError(
+        f"{source} has several values for each feature and sample. Work out the one that you "
+        f"want, or choose with `column:` in cohort.yaml: {examples(titles, 10)}."
     )
+
+
+def choice_note(title: str, others: Iterable[str]) -> str:
+    unused = [other for other in dict.fromkeys(others) if other and other != title]
+    rest = f" Columns not used: {examples(unused, 40)}." if unused else ""
+    return f"Took each sample's {title!r}.{rest}"

@@ -10,6 +10,7 @@ import pandas as pd
 from omicsnet.cohort.cells import as_text
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.formats.measures import choice_note
 from omicsnet.cohort.naming import KINDS, SCALES
 from omicsnet.cohort.paths import require_file
 from omicsnet.cohort.tables.limits import check_layer_size
@@ -69,6 +70,8 @@ def to_matrix(data: Any, source: str, layer: str | None = None) -> Matrix:
         "AnnData",
         kind=stated["kind"] if stated.get("kind") in KINDS else None,
         scale=stated["scale"] if stated.get("scale") in SCALES else None,
+        measure=layer,
+        notes=(choice_note(layer or "X", data.layers),) if len(data.layers) else (),
         genes=data.var[symbols].dropna().astype(str) if symbols else None,
         traits=data.obs.astype(object).map(as_text) if data.obs.shape[1] else None,
     )

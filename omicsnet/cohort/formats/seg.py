@@ -10,7 +10,8 @@ from omicsnet.cohort.cells import find_column
 from omicsnet.cohort.data import Genome
 from omicsnet.cohort.formats.matrix import Matrix
 from omicsnet.cohort.scales import COPIES_NOTE, are_copies, copies_to_ratio
-from omicsnet.cohort.tables import column_numbers, read_columns
+from omicsnet.cohort.spec import LayerSpec
+from omicsnet.cohort.tables import column_numbers, columns_note, read_columns
 from omicsnet.cohort.tables.sheets import Sheet
 from omicsnet.errors import InputError
 
@@ -28,10 +29,13 @@ def recognises(sheet: Sheet) -> bool:
     return len(names) < 15 and all(find_column(names, k) is not None for k in _COLUMNS.values())
 
 
-def read(sheet: Sheet) -> Matrix:
+def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
     table = read_columns(sheet, **_COLUMNS)
     for name in ("start", "end", "value"):
-        table[name] = column_numbers(sheet.name, table[name])
+        table[name] = column_numbers(sheet.name, table[name], spec.decimal)
+    notes = [*sheet.notes, columns_note(sheet, _COLUMNS)]
+    if incomplete := int(table.isna().any(axis=1).sum()):
+        notes.append(f"Segments left out for an empty cell: {incomplete:,}.")
     table = table.dropna()
     if table.empty:
         raise InputError(f"{sheet.name} has a header but no complete segments. Export it again.")
@@ -42,9 +46,9 @@ def read(sheet: Sheet) -> Matrix:
         )
     chromosomes = {name: chromosome(name) for name in table["chrom"].unique()}
     table = table.assign(chrom=table["chrom"].map(chromosomes))
-    notes: tuple[str, ...] = ()
     if are_copies(table["value"].to_numpy()):
-        table["value"], notes = copies_to_ratio(table["value"]), (COPIES_NOTE,)
+        table["value"] = copies_to_ratio(table["value"])
+        notes.append(COPIES_NOTE)
     # Only the current GDC, which is on hg38, heads its first column so.
     current_gdc = sheet.header.cells[0].startswith("GDC_Aliquot")
     return Matrix(
@@ -55,7 +59,7 @@ def read(sheet: Sheet) -> Matrix:
         scale="log",
         segments=table.astype({"start": np.int64, "end": np.int64}).reset_index(drop=True),
         genome="hg38" if current_gdc else named_genome(Path(sheet.name).name),
-        notes=notes,
+        notes=tuple(notes),
     )
 
 

@@ -1,61 +1,78 @@
-"""Files of one sample, as the GDC gives them: STAR, HTSeq, miRNA, RSEM, betas and RPPA."""
+"""Files of one sample: Salmon, kallisto, RSEM, STAR, HTSeq, and the GDC's other assays."""
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
-from omicsnet.cohort.cells import find_column
+from omicsnet.cohort.cells import find_column, key
 from omicsnet.cohort.formats.matrix import Matrix
-from omicsnet.cohort.formats.measures import MEASURES, Measure, choose_measure
+from omicsnet.cohort.formats.measures import MEASURES, Measure, choice_note, choose_measure
 from omicsnet.cohort.formats.table import lacks_header, read_layout
-from omicsnet.cohort.identifiers import BARCODE, UUID
+from omicsnet.cohort.naming import SAMPLE_TITLE
+from omicsnet.cohort.spec import LayerSpec
 from omicsnet.cohort.tables.sheets import Layout, Sheet
 
+MAX_COLUMNS = 20
 _DESCRIPTIONS = ("gene_name", "gene_symbol", "gene_type")
 _PROBE = re.compile(r"(cg|ch\.|rs)\d")
+# STAR writes no header. These are the GDC's titles for its columns.
+_STAR = ["gene", "unstranded", "stranded_first", "stranded_second"]
 
 
-def recognises(sheet: Sheet) -> bool:
+def recognises(sheet: Sheet, column: str | None = None) -> bool:
     names = sheet.header.cells
-    if len(names) == 2 and lacks_header(sheet):
+    if _headerless(sheet):
         return True
+    if len(names) > MAX_COLUMNS or SAMPLE_TITLE.fullmatch(key(names[0])):
+        return False
+    measure = find_column(names[1:], [key(column)] if column else list(MEASURES))
+    if measure is None:
+        return False
+    # A title as plain as `count` may head an annotation beside numbered samples.
+    numbered = sum(bool(re.search(r"\d", name)) for name in names[1:])
+    return MEASURES.get(key(names[1 + measure]), Measure()).kind is not None or numbered < 2
+
+
+def _headerless(sheet: Sheet) -> bool:
+    names = sheet.header.cells
     # A first probe without a value leaves no number to show that line 1 is data.
-    if len(names) == 2 and _PROBE.match(names[0]) and names[1] == "NA":
-        return True
-    return len(names) < 13 and find_column(names[1:], list(MEASURES)) is not None
+    pairs = len(names) == 2 and (
+        lacks_header(sheet) or (bool(_PROBE.match(names[0])) and names[1] == "NA")
+    )
+    return pairs or _is_star(sheet)
 
 
-def read(sheet: Sheet, column: str | None) -> Matrix:
+def _is_star(sheet: Sheet) -> bool:
+    names = sheet.header.cells
+    return len(names) == len(_STAR) and key(names[0]) == "n_unmapped"
+
+
+def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
     line, names = sheet.header
-    if find_column(names, list(MEASURES)) is None:
-        measure = Measure("methylation", "beta") if _PROBE.match(names[0]) else Measure(None, None)
-        layout, title = Layout(line - 1, ["", "value"], [0], [1]), "without header"
-    else:
-        title, measure = choose_measure(sheet.name, names[1:], column)
-        described = [find_column(names, [name]) for name in _DESCRIPTIONS]
-        labels = [find_column(names, ["peptide_target"]) or 0, *filter(None, described)]
-        layout = Layout(line, names, labels, [names.index(title)])
-    matrix = read_layout(sheet, layout, f"one sample a file, {title}", ".")
+    if _is_star(sheet):
+        line, names = line - 1, _STAR
+    elif _headerless(sheet):
+        measure = Measure("methylation", "beta") if _PROBE.match(names[0]) else Measure()
+        layout = Layout(line - 1, ["", "value"], [0], [1])
+        matrix = read_layout(sheet, layout, "one sample a file, without header", spec.decimal)
+        return replace(matrix, kind=measure.kind, scale=measure.scale, named_by_file=True)
+    title, measure = choose_measure(sheet.name, names[1:], spec.column)
+    described = [find_column(names, [name]) for name in _DESCRIPTIONS]
+    labels = [find_column(names, ["peptide_target"]) or 0, *filter(None, described)]
+    layout = Layout(line, names, labels, [names.index(title)])
+    matrix = read_layout(sheet, layout, f"one sample a file, {title}", spec.decimal)
+    others = (name for column, name in enumerate(names) if column not in labels)
     return replace(
         matrix,
-        values=matrix.values.set_axis([sample_name(Path(sheet.name))], axis=1),
         kind=measure.kind,
         scale=measure.scale,
+        measure=title,
+        named_by_file=True,
         traits=None,
+        notes=(*matrix.notes, choice_note(title, others)),
     )
-
-
-def sample_name(path: Path) -> str:
-    """Name a sample by the barcode in its file's name, its GDC folder, or else its file."""
-    if barcode := BARCODE.search(path.name):
-        return barcode.group()
-    if UUID.fullmatch(path.parent.name):
-        return path.parent.name
-    uuid = UUID.search(path.name)
-    return uuid.group() if uuid else path.name.partition(".")[0]
 
 
 def signature(sheet: Sheet) -> str:
     """Return what files of one assay have in common: their header, or else their first feature."""
     names = sheet.header.cells
-    return "\t".join(names) if find_column(names, list(MEASURES)) else names[0].split(".")[0]
+    return names[0].split(".")[0] if _headerless(sheet) else "\t".join(map(key, names))

@@ -17,6 +17,7 @@ from omicsnet.cohort.identifiers import Origins, choose_samples, repeats, respel
 from omicsnet.cohort.inputs import Inputs
 from omicsnet.cohort.layers import features, sequencing
 from omicsnet.cohort.layers.scale_inference import settle_scale
+from omicsnet.cohort.layers.zeros import blank_false_zeros
 from omicsnet.cohort.naming import KINDS, kind_of_features, kind_of_name
 from omicsnet.cohort.references import References
 from omicsnet.cohort.scales import Scale
@@ -60,6 +61,7 @@ def build_layer(name: str, spec: LayerSpec, matrix: Matrix, context: Context) ->
     log = Log(list(matrix.notes), list(matrix.doubts))
     values, segments = _one_sample_each(matrix, context, log)
     values = blank_layer_codes(values, log.notes)
+    values = blank_false_zeros(values, kind, log.notes)
     genome = context.inputs.spec.genome or matrix.genome
     if segments is not None:
         values = band_means(segments, genome or "hg19").T
@@ -70,14 +72,15 @@ def build_layer(name: str, spec: LayerSpec, matrix: Matrix, context: Context) ->
     if known_kind is None:
         cause = f"Nothing says what kind of layer {matrix.source} is."
         log.doubts.append(Doubt("kind", cause, f"kind: mrna  # or {', '.join(KINDS[1:])}"))
-    title = known_kind if known_kind and name in context.inputs.unnamed else name
+    # Several layers may be generic, so each keeps its own name.
+    title = kind if known_kind and kind != "generic" and name in context.inputs.unnamed else name
     expected = context.expected.get(title)
     given = values
     values, scale = settle_scale(
         given, kind, spec.scale, matrix, expected.scale if expected else None, log
     )
     converted = values is not given
-    values, genes = _named(values, kind, scale, spec, matrix, context, log)
+    values, genes = _named(values, kind, scale, spec, matrix, context, expected, log)
     if expected and kind != "rppa":
         renamed = features.translate(values.index, genes, expected.features, context.references)
         if renamed:
@@ -156,6 +159,7 @@ def _kind(name: str, spec: LayerSpec, matrix: Matrix, context: Context) -> Kind 
         or kind_of_name(matrix.source.rpartition("/")[2])
         or matrix.kind
         or by_features
+        or kind_of_name(matrix.measure or "")
     )
     if kind:
         return kind
@@ -171,11 +175,14 @@ def _named(
     spec: LayerSpec,
     matrix: Matrix,
     context: Context,
+    expected: Expected | None,
     log: Log,
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """Return the values under plain, distinct feature names, and the genes of the features."""
     written, references = values.index, context.references
     names, genes = features.plain_names(written.tolist(), kind)
+    if expected:
+        names = features.as_model_spells(written.tolist(), names, expected.features)
     plain = pd.Series(names, written, dtype=object)
 
     def under_plain_names(annotation: pd.Series) -> pd.Series:

@@ -1,6 +1,5 @@
 """The names of features, and the genes behind them."""
 
-import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -9,29 +8,38 @@ import pandas as pd
 from omicsnet.cohort.cells import examples, find_column
 from omicsnet.cohort.data import Kind
 from omicsnet.cohort.formats.annotations import gene_lists
-from omicsnet.cohort.naming import kind_of_features, names_identifiers
+from omicsnet.cohort.naming import kind_of_features, names_identifiers, without_suffixes
 from omicsnet.cohort.references import References
 from omicsnet.cohort.scales import Scale
 from omicsnet.cohort.tables import open_sheet, read_rows
 from omicsnet.errors import InputError
 
-_VERSION = re.compile(r"^(ENS[A-Z]*[GTP]\d{11})\.\d+")
 _GENE_TITLES = ("gene", "gene_symbol", "symbol", "hugo_symbol", "gene_name", "ucsc_refgene_name")
 _MERGERS: dict[Scale, str] = {"counts": "sum", "binary": "max", "calls": "first"}
 
 
 def plain_names(names: Sequence[str], kind: Kind) -> tuple[list[str], pd.Series | None]:
-    """Drop Ensembl versions and split `A|B`. Return the names, and any genes that they gave."""
-    joined = "".join(names)
-    if "ENS" in joined:
-        names = [_VERSION.sub(r"\1", name) for name in names]
-    if "|" not in joined:
+    """Drop producers' suffixes and split `A|B`. Return the names, and any genes that they gave."""
+    names = without_suffixes(names)
+    if "|" not in "".join(names):
         return list(names), None
     split = pd.DataFrame([_split(name, kind) for name in names], columns=["name", "gene"])
     # Two genes under one symbol, or two symbols for one antibody, keep their whole names.
     clash = pd.Series(names).groupby(split["name"]).transform("nunique") > 1
     plain = split["name"].mask(clash, pd.Series(names)).tolist()
     return plain, gene_lists(split["gene"].set_axis(plain))
+
+
+def as_model_spells(written: Sequence[str], plain: list[str], wanted: Sequence[str]) -> list[str]:
+    """Give features the suffixes that they have in a model, where they have any there."""
+    stable = without_suffixes(wanted)
+    if stable == list(wanted):
+        return plain
+    known, present = set(wanted), set(written)
+    spelling = {
+        short: full for short, full in zip(stable, wanted, strict=True) if full not in present
+    }
+    return [w if w in known else spelling.get(p, p) for w, p in zip(written, plain, strict=True)]
 
 
 def _split(name: str, kind: Kind) -> tuple[str, str]:

@@ -1,14 +1,18 @@
 """The files of one layer, turned the same way round and joined by sample."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
-from omicsnet.cohort.cells import examples
+from omicsnet.cohort.cells import examples, key
 from omicsnet.cohort.data import Doubt
-from omicsnet.cohort.formats import gdc
+from omicsnet.cohort.formats import gdc, single
 from omicsnet.cohort.formats.matrix import Matrix
+from omicsnet.cohort.formats.measures import several_measures
+from omicsnet.cohort.identifiers import names_of_files
 from omicsnet.cohort.inputs import Inputs
 from omicsnet.cohort.layers.orientation import features_in_rows
 from omicsnet.cohort.layers.scale_inference import value_range
@@ -27,6 +31,7 @@ def read_files(spec: LayerSpec, inputs: Inputs, listing: pd.DataFrame | None) ->
     with progress_bar(f"Reading {paths[0].name}", len(files)) as advance:
         for name, path in zip(files, paths, strict=True):
             matrix = inputs.matrix(name, spec)
+            _require_settings_used(matrix, spec)
             if path in named and matrix.values.shape[1] <= 1:
                 matrix = _renamed(matrix, named[path])
             elif listing is not None and matrix.values.shape[1] == 1:
@@ -41,7 +46,86 @@ def read_files(spec: LayerSpec, inputs: Inputs, listing: pd.DataFrame | None) ->
             matrices.append(matrix)
             check_memory(matrix.source, matrices[0].values.size * len(files))
             advance(1)
+    return _named_by_files(matrices, paths, named)
+
+
+def _require_settings_used(matrix: Matrix, spec: LayerSpec) -> None:
+    upright = None if spec.orientation is None else spec.orientation == "features_in_rows"
+    unused = {
+        "column": (spec.column and not matrix.measure, "it has one column for each sample"),
+        "where": (spec.where and not matrix.filtered, "it is not a long table"),
+        "orientation": (
+            {upright, matrix.features_in_rows} == {True, False},
+            f"its format ({matrix.format}) lies the other way round",
+        ),
+    }
+    for setting, (idle, cause) in unused.items():
+        if idle:
+            raise InputError(
+                f"`{setting}:` in cohort.yaml does not apply to {matrix.source}, because {cause}. "
+                "Remove it."
+            )
+
+
+def _named_by_files(
+    matrices: list[Matrix], paths: Sequence[Path], named: Collection[Path]
+) -> list[Matrix]:
+    """Name the samples of one-sample files. Titles that every file repeats are not samples."""
+    first = matrices[0].values
+    alike = len(matrices) > 1 and all(
+        m.values.columns.equals(first.columns) and m.values.index[:1].equals(first.index[:1])
+        for m in matrices
+    )
+    alike &= not named and len(first) > 0 and not matrices[0].absent_is_zero
+    if alike and 1 < first.shape[1] < single.MAX_COLUMNS:
+        raise several_measures(f"Each file like {matrices[0].source}", first.columns)
+    chosen = [
+        number
+        for number, (matrix, path) in enumerate(zip(matrices, paths, strict=True))
+        if path not in named and (matrix.named_by_file or (alike and first.shape[1] == 1))
+    ]
+    if not chosen:
+        return matrices
+    # A title that was shortened came from a path, so it names the sample too.
+    titles = [matrices[n].values.columns[0] if matrices[n].written else "" for n in chosen]
+    names = names_of_files([paths[number].absolute() for number in chosen], titles)
+    for number, name, title in zip(chosen, names, titles, strict=True):
+        matrices[number] = replace(_renamed(matrices[number], name), written=(title,))
     return matrices
+
+
+def split_views(
+    name: str, spec: LayerSpec, matrices: list[Matrix]
+) -> dict[str, tuple[LayerSpec, list[Matrix]]]:
+    """Return a layer for each assay of a long table; or else the one layer."""
+    first = matrices[0]
+    if not any(matrix.views for matrix in matrices):
+        return {name: (spec, matrices)}
+    views = list(dict.fromkeys(view for matrix in matrices for view in matrix.views))
+    shared = LayerSpec(
+        spec.file,
+        orientation=spec.orientation,
+        column=spec.column,
+        where=spec.where,
+        sheet=spec.sheet,
+        decimal=spec.decimal,
+    )
+    if not all(m.views for m in matrices) or (spec != shared and name not in map(key, views)):
+        first = next(matrix for matrix in matrices if matrix.views)
+        raise InputError(
+            f"{first.source} holds several assays in its column {first.view_column!r}: "
+            f"{examples(views, 10)}. Say which is the layer {name}, with "
+            f"`where: {{{first.view_column}: {views[0]}}}` under it in cohort.yaml."
+        )
+    return {
+        key(view): (
+            replace(
+                spec if key(view) == name else shared, where=spec.where | {first.view_column: view}
+            ),
+            [matrix.views[view] for matrix in matrices if view in matrix.views],
+        )
+        for view in views
+    }
 
 
 def _renamed(matrix: Matrix, sample: str) -> Matrix:
@@ -70,9 +154,15 @@ def turn(
         )
         line = "orientation: features_in_rows  # or samples_in_rows"
         matrix = replace(matrix, doubts=(Doubt("orientation", cause, line),))
+    if upright is False and matrix.measure is not None and not matrix.filtered:
+        cause = f"{matrix.source} seems to have its samples in rows, but its titles name measures."
+        line = "orientation: samples_in_rows  # or features_in_rows"
+        matrix = replace(matrix, doubts=(Doubt("orientation", cause, line),))
     if upright is False:
         notes = (*matrix.notes, "Samples are in rows.")
-        matrix = replace(matrix, values=values.T, genes=None, biotypes=None, notes=notes)
+        matrix = replace(
+            matrix, values=values.T, genes=None, biotypes=None, written=(), notes=notes
+        )
     elif matrix.features_in_rows is None:
         # The annotations of a plain table describe its rows, which are features here.
         matrix = replace(matrix, traits=None)
@@ -112,11 +202,13 @@ def join(matrices: Sequence[Matrix]) -> Matrix:
         frames = [frame[~frame.index.duplicated()] for frame in frames]
     joined = pd.concat(frames, axis=1).astype("float32")
     notes = [f"Joined {len(matrices)} files by sample."]
-    notes += (
-        dict.fromkeys(note for matrix in matrices for note in matrix.notes)
-        if len(matrices) < 5
-        else []
-    )
+    said = Counter(note for matrix in matrices for note in matrix.notes)
+    # Of many files, keep what holds for several, and whatever went unused.
+    notes += [
+        note
+        for note, files in said.items()
+        if len(matrices) < 5 or 2 * files > len(matrices) or note.startswith("Not ")
+    ]
     if repeats and first.absent_is_zero:
         # A sample's substitutions and indels often come in separate lists.
         joined = joined.T.groupby(level=0, sort=False).max().T

@@ -1,12 +1,11 @@
 """Which way round a table lies."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from omicsnet.cohort.cells import key
 from omicsnet.cohort.formats.matrix import Matrix
-from omicsnet.cohort.identifiers import loose
+from omicsnet.cohort.identifiers import loose, name_pattern
 from omicsnet.cohort.naming import FEATURE_TITLE, SAMPLE_TITLE, kind_of_features
 
 _SAMPLE = re.compile(
@@ -68,5 +67,4 @@ def _share(names: Sequence[str], test: Callable[[str], object]) -> float:
 
 def _variety(names: Sequence[str]) -> float:
     """Patients are numbered after a few patterns, whereas genes have names of their own."""
-    patterns = Counter(re.sub(r"\d+", "0", name) for name in names)
-    return len(patterns) / len(names)
+    return len(set(map(name_pattern, names))) / len(names)

@@ -21,6 +21,12 @@ def settle_zeros(
     matrix: Matrix, kind: Kind, spec: LayerSpec, inputs: Inputs, origins: Origins
 ) -> Matrix:
     """Leave 0 where a gene was sequenced and found unaltered, and NaN where it was not."""
+    for setting, kinds in (("sequenced", ("mutation",)), ("panels", ("mutation", "cnv"))):
+        if getattr(spec, setting) and kind not in kinds:
+            raise InputError(
+                f"`{setting}:` in cohort.yaml is for {' or '.join(kinds)} layers, and "
+                f"{matrix.source} is {kind}. Remove it, or state the layer's `kind:`."
+            )
     if kind == "mutation" and _marks_only_hits(matrix.values):
         notes = (*matrix.notes, "The table has no 0, so a gene without a value is not mutated.")
         matrix = replace(matrix, values=matrix.values.fillna(0), notes=notes)
@@ -62,15 +68,20 @@ def _apply_panels(matrix: Matrix, path: Path, kind: Kind, origins: Origins) -> M
         dtype=object,
     )
     defined, used = cbioportal.read_panels(path.parent), panels.dropna().unique()
-    notes = list(matrix.notes)
+    notes, values = list(matrix.notes), matrix.values
+    if not len(used):
+        return matrix
     if unknown := [panel for panel in used if panel not in defined]:
         notes.append(
             f"No data_gene_panel_*.txt beside {path.name} lists the genes of {examples(unknown)}, "
-            "so a gene outside such a panel reads as unaltered. Add that file."
+            "so only the genes altered in one of its samples count as sequenced. Add that file."
         )
-    if not (known := {panel: defined[panel] for panel in used if panel in defined}):
-        return replace(matrix, notes=tuple(notes))
-    values = matrix.values
+    altered = values.fillna(0) != 0
+    known = {
+        panel: defined.get(panel)
+        or values.index[altered.loc[:, (panels == panel).to_numpy()].any(axis=1)]
+        for panel in used
+    }
     if matrix.absent_is_zero:
         covered = sorted(set().union(*known.values()))
         values = values.reindex(values.index.union(covered, sort=False), fill_value=0)

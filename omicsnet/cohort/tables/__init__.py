@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,19 +15,22 @@ from omicsnet.cohort.cells import (
     NotANumberError,
     as_text,
     decimal_mark,
+    examples,
     find_column,
     key,
     tidy,
     to_numbers,
 )
-from omicsnet.cohort.naming import names_identifiers
+from omicsnet.cohort.naming import is_r_data, names_identifiers
 from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.tables.delimited import TextSheet
 from omicsnet.cohort.tables.files import magic
 from omicsnet.cohort.tables.frames import FrameSheet
 from omicsnet.cohort.tables.limits import check_table_size
+from omicsnet.cohort.tables.r_data import open_r_data
 from omicsnet.cohort.tables.sheets import Sheet
 from omicsnet.errors import InputError
+from omicsnet.wording import listed
 
 _XLS, _ZIP, _PARQUET = b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"PAR1"
 
@@ -35,16 +38,21 @@ _XLS, _ZIP, _PARQUET = b"\xd0\xcf\x11\xe0", b"PK\x03\x04", b"PAR1"
 def open_sheet(
     source: str | Path | pd.DataFrame, *, name: str = "", tab: str | None = None
 ) -> Sheet:
-    """Open text, gzip, Excel, Parquet or a DataFrame. `tab` picks a sheet of a workbook."""
+    """Open text, gzip, Excel, Parquet, R data or a DataFrame. `tab` picks among a file's tables."""
     if isinstance(source, pd.DataFrame):
         return FrameSheet(source, name)
     path = user_path(source)
     start = magic(path)[:4]
-    if start == _PARQUET:
-        return _open_parquet(path)
+    if is_r_data(path):
+        return open_r_data(path, tab)
     if start == _XLS or (start == _ZIP and path.suffix.lower() != ".zip"):
         return _open_workbook(path, tab)
-    return TextSheet(path)
+    if tab is not None:
+        raise InputError(
+            f"{path} is not a workbook, so it has no sheet {tab!r}. "
+            "Remove `sheet:` from cohort.yaml."
+        )
+    return _open_parquet(path) if start == _PARQUET else TextSheet(path)
 
 
 def _open_parquet(path: Path) -> Sheet:
@@ -84,8 +92,11 @@ def _open_workbook(path: Path, tab: str | None) -> Sheet:
     rows = (row[margin:] for row in tabs[chosen].to_python(skip_empty_area=False))
     csv.writer(text, "excel-tab", lineterminator="\n").writerows(map(as_text, row) for row in rows)
     sheet = TextSheet(path, text.getvalue(), "\t")
-    if tab is None and sum(map(bool, sizes.values())) > 1:
-        sheet.notes = (f"Read the sheet {chosen!r} of {len(tabs)}; `sheet:` names another.",)
+    if tab is None and (others := [name for name in tabs if sizes[name] and name != chosen]):
+        sheet.notes = (
+            f"Not read: the sheets of {path.name} other than {chosen!r} ({examples(others, 30)}). "
+            "`sheet:` in cohort.yaml names another.",
+        )
     return sheet
 
 
@@ -115,6 +126,16 @@ def read_columns(sheet: Sheet, **wanted: Sequence[str]) -> pd.DataFrame:
         return pd.DataFrame(columns=list(wanted), dtype=object)
     table = read_cells(sheet, sheet.header.line, names, list(present.values()))
     return table.set_axis(list(present), axis=1).reindex(columns=list(wanted)).astype(object)
+
+
+def columns_note(sheet: Sheet, wanted: Mapping[str, Sequence[str]]) -> str:
+    """Say which columns `read_columns` takes, of a format that has many."""
+    names = sheet.header.cells
+    found = (find_column(names, keys) for keys in wanted.values())
+    used = [names[column] for column in found if column is not None]
+    others = [name for name in names if name and name not in used]
+    rest = f" Columns not used: {examples(others, 12)}." if others else ""
+    return f"Read the columns {listed(used)}.{rest}"
 
 
 def read_table(path: str | Path) -> pd.DataFrame:

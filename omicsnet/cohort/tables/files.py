@@ -23,8 +23,8 @@ _NOT_TABLES = {
     b"<!doctype html": "is a web page, not a table. Download the file itself",
     b"<html": "is a web page, not a table. Download the file itself",
     b"pk\x03\x04": "is a zip archive. Unpack it, and name the table inside",
-    b"x\n\x00\x00": "holds R data. Save the table with write.csv()",
-    b"rdx": "holds R data. Save the table with write.csv()",
+    b"x\n\x00\x00": "holds R data. End its name in .rds",
+    b"rdx": "holds R data. End its name in .RData",
     b"%pdf": "is a PDF, not a table. Use the table that it was made from",
 }
 
