@@ -24,9 +24,11 @@ settings: $(INSTALLED)
 	$(BIN)/python docs/write_settings.py
 
 # Records the versions in .venv as the tested ones. torch loses its build tag, such as +cpu.
+# XGBoost is pinned under both of its names: which one is installed depends on the platform.
 pins: $(INSTALLED)
 	{ echo "# The tested versions. 'make pins' rewrites this file."; \
-	  $(BIN)/python -m pip freeze --exclude-editable | sed 's/+.*//'; } > constraints.txt
+	  $(BIN)/python -m pip freeze --exclude-editable | sed -E -e 's/[+].*//' \
+	    -e '/^xgboost(-cpu)?==/{s/-cpu//;p;s/==/-cpu==/;}'; } > constraints.txt
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

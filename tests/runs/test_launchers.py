@@ -28,6 +28,20 @@ def test_a_job_equals_that_run_alone(awkward_cohort, quick, paper_network, launc
         assert (sweep / "0" / name).read_text() != (alone / name).read_text()
 
 
+def test_an_optuna_search_goes_on_from_its_sqlite_file(tmp_path, quick):
+    optuna = pytest.importorskip("optuna")
+    storage = f"sqlite:///{tmp_path / 'search.db'}"
+    sweeper = {"storage": storage, "study_name": "rates", "n_trials": 1, "n_jobs": 1}
+    search = ["hydra/sweeper=optuna", *(f"hydra.sweeper.{k}={v}" for k, v in sweeper.items())]
+    search += ["autoencoder.learning_rate=interval(0.001,0.01)", "stop_after=embed"]
+
+    for _ in range(2):
+        assert main(["train", "-m", *quick, *search, f"out={tmp_path / 'search'}"]) == 0
+
+    trials = optuna.load_study(study_name="rates", storage=storage).trials
+    assert [trial.state.name for trial in trials] == ["COMPLETE"] * 2
+
+
 def test_parallel_jobs_never_outnumber_the_cores(tmp_path, quick):
     greedy = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=64", f"threads={free_cores()}"]
     assert main(["train", "-m", *quick, "stop_after=embed", *greedy, f"out={tmp_path}"]) == 0
