@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from omicsnet.errors import InputError
+from omicsnet.progress import console
 from omicsnet.runs.result import Run
 from omicsnet.runs.schema import flatten
 from omicsnet.runs.threads import environment
@@ -28,22 +29,31 @@ _PRIVATE_CLIENT: dict[str, Any] = {
     "x_disable_machine_info": True,
     "x_disable_stats": True,
     "x_save_requirements": False,
+    # Links would break when the run folder is copied.
+    "symlink": False,
 }
+_KEY_REMEDY = (
+    "Run `wandb login` or set WANDB_API_KEY, or add logger.offline=true and upload later with "
+    "`wandb sync`."
+)
 
 
 def check_wandb(settings: LoggerSettings) -> None:
     """Refuse to go online without a key, where the client would wait at a prompt."""
-    if settings.kind != "wandb" or _mode(settings) in ("offline", "dryrun", "disabled"):
+    if settings.kind != "wandb":
         return
-    from requests.utils import get_netrc_auth
+    with _session(settings) as mode:
+        import wandb
 
-    host = os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
-    in_environment = any(map(os.environ.get, ("WANDB_API_KEY", "WANDB_IDENTITY_TOKEN_FILE")))
-    if not in_environment and not get_netrc_auth(host):
-        raise InputError(
-            "logger=wandb needs an API key. Run `wandb login` or set WANDB_API_KEY, or add "
-            "logger.offline=true and upload later with `wandb sync`."
-        )
+        # login() gives no answer while the caller has a run of their own open.
+        if mode in ("offline", "disabled") or wandb.run is not None:
+            return
+        try:
+            has_key = wandb.login(prompt=False, verify=False)
+        except wandb.Error as error:
+            raise InputError(f"W&B cannot use its key: {error} {_KEY_REMEDY}") from None
+        if not has_key:
+            raise InputError(f"logger=wandb needs an API key. {_KEY_REMEDY}")
 
 
 class Tracker:
@@ -79,10 +89,35 @@ class Tracker:
         else:
             figures = [file for file in figures if file.stem in _AGGREGATE_FIGURES]
         self._client.log(
-            {f"tables/{name}": wandb.Table(dataframe=table) for name, table in tables.items()}
+            {f"tables/{name}": self._table(name, table) for name, table in tables.items()}
             | {f"figures/{file.stem}": wandb.Html(file.read_text("utf-8")) for file in figures}
         )
         if self._settings.send_model and run.model is not None:
+            self._log_model(folder)
+
+    # An artifact is recorded by the absolute paths of its files, so an offline run that has one
+    # cannot be synced from another machine. Offline, tables and the model go as run files.
+
+    def _table(self, name: str, frame: Any) -> Any:
+        import wandb
+
+        table: Any = wandb.Table(dataframe=frame)
+        if self._client.offline:
+            # A table that is bound to its run gets no artifact, but is cut to MAX_ROWS.
+            limit, wandb.Table.MAX_ROWS = wandb.Table.MAX_ROWS, len(frame)
+            try:
+                table.bind_to_run(self._client, f"tables/{name}", "summary")
+            finally:
+                wandb.Table.MAX_ROWS = limit
+        return table
+
+    def _log_model(self, folder: Path) -> None:
+        import wandb
+
+        if self._client.offline:
+            for file in filter(Path.is_file, (folder / "model").rglob("*")):
+                self._client.save(file, base_path=folder, policy="now", glob=False)
+        else:
             artifact = wandb.Artifact(f"model-{self._client.id}", type="model")
             artifact.add_dir(str(folder / "model"))
             self._client.log_artifact(artifact)
@@ -95,9 +130,16 @@ def tracked(settings: TrainSettings, folder: Path) -> Iterator[Tracker | None]:
     if logger.kind != "wandb":
         yield None
         return
-    with environment({"WANDB_ERROR_REPORTING": "false", "WANDB_SILENT": "true"}):
+    # The client's own logs and scratch files would otherwise go to the home folder.
+    own = dict.fromkeys(("WANDB_CACHE_DIR", "WANDB_DATA_DIR"), str(folder.resolve() / "wandb"))
+    with _session(logger) as mode, environment(own if mode == "offline" else {}):
         import wandb
 
+        if mode == "disabled" or (mode == "offline" and not logger.offline):
+            console.print(f"W&B is set to {mode}, so this run is not sent.")
+        if mode == "disabled":
+            yield None
+            return
         try:
             client = wandb.init(
                 project=logger.project,
@@ -107,7 +149,7 @@ def tracked(settings: TrainSettings, folder: Path) -> Iterator[Tracker | None]:
                 dir=folder,
                 config=_sendable(settings),
                 reinit="create_new",
-                settings=wandb.Settings(mode=_mode(logger), **_PRIVATE_CLIENT),
+                settings=wandb.Settings(mode=mode, **_PRIVATE_CLIENT),
             )
         except wandb.Error as error:
             raise InputError(
@@ -121,8 +163,47 @@ def tracked(settings: TrainSettings, folder: Path) -> Iterator[Tracker | None]:
             client.finish(exit_code=status)
 
 
-def _mode(settings: LoggerSettings) -> Any:
-    return "offline" if settings.offline else os.environ.get("WANDB_MODE", "online")
+@contextmanager
+def _session(logger: LoggerSettings) -> Iterator[Any]:
+    """Yield the client's mode, and end its session afterwards unless the caller began it.
+
+    A session keeps the settings and the log folder that it started with.
+    """
+    with environment({"WANDB_ERROR_REPORTING": "false", "WANDB_SILENT": "true"}):
+        import wandb
+        from wandb.sdk.wandb_setup import singleton
+
+        ours = singleton().settings_if_loaded is None
+        try:
+            yield _mode(logger)
+        finally:
+            if ours:
+                wandb.teardown()
+
+
+def _mode(logger: LoggerSettings) -> str:
+    """Return the most private of the modes that omicsnet and the client were given."""
+    import wandb
+    from pydantic import ValidationError
+    from wandb.sdk.wandb_setup import singleton
+
+    try:
+        session = singleton().settings
+        # The session misses what changed since it began, and what `wandb offline` put in WANDB_DIR.
+        root = os.environ.get("WANDB_DIR", ".")
+        files = wandb.Settings(root_dir=root, settings_system=session.settings_system)
+        saved = files.read_system_settings().all().get("mode", session.mode)
+        asked: Any = os.environ.get("WANDB_MODE", saved)
+        modes = {session.mode, wandb.Settings(mode=asked).mode}
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            f"W&B's setting {first['loc'][0]} is not valid: {first['msg']}. Correct it among the "
+            "WANDB_ variables, in wandb/settings or in ~/.config/wandb/settings."
+        ) from None
+    if "disabled" in modes:
+        return "disabled"
+    return "offline" if logger.offline or modes & {"offline", "dryrun"} else session.mode
 
 
 def _sendable(settings: TrainSettings) -> dict[str, Any]:

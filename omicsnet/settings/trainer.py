@@ -28,11 +28,11 @@ class LoggerSettings:
     entity: str | None = None
     # The W&B group; null gives the jobs of a sweep one group.
     group: str | None = None
-    # Keep the W&B files in the run folder and contact no host.
+    # Keep the W&B files in the run folder and contact no host; false follows W&B's own mode.
     offline: bool = False
     # Also send tables and figures that hold identifiers or one value per patient.
     send_patient_data: bool = False
     # Also send the settings that are local paths.
     send_paths: bool = False
-    # Also send the model, as an artifact.
+    # Also send the model: as an artifact, or among the run's files if it is offline.
     send_model: bool = False
