@@ -5,6 +5,7 @@ import hashlib
 import zipfile
 import zlib
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,10 +18,15 @@ from omicsnet.progress import progress_bar
 
 _CHUNK = 1 << 20
 _TIMEOUT_SECONDS = 60
+_BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
 class AbsentError(InputError):
     """The server has no such file."""
+
+
+class _RefusedError(Exception):
+    """Another try would get the same status. pooch retries any ValueError, InputError included."""
 
 
 class _DamagedError(requests.RequestException):
@@ -47,6 +53,13 @@ class Downloader:
         pooch.get_logger().setLevel("WARNING")
         try:
             return Path(store.fetch(name, downloader=_download))
+        except _RefusedError as error:
+            # Amazon's storage, where these files live, answers 403 for a file that is not there.
+            if error.args[0] in (403, 404, 410):
+                raise AbsentError(f"{url} is not on the server (HTTP {error}).") from None
+            raise InputError(
+                f"The server refused {url} (HTTP {error}). Check any proxy, and mirror=."
+            ) from None
         except requests.RequestException as error:
             unreachable = isinstance(error, requests.ConnectionError | requests.Timeout)
             cause = "the server cannot be reached" if unreachable else error
@@ -59,9 +72,8 @@ class Downloader:
 def _download(url: str, target: str, _store: object) -> None:
     """Write to pooch's temporary file, which it moves into the cache if nothing is raised."""
     with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
-        # Amazon's storage, where these files live, answers 403 for a file that is not there.
-        if response.status_code in (403, 404, 410):
-            raise AbsentError(f"{url} is not on the server (HTTP {response.status_code}).")
+        if 400 <= response.status_code < 500 and response.status_code not in _BUSY:
+            raise _RefusedError(response.status_code)
         response.raise_for_status()
         size = response.headers.get("Content-Length", "")
         title = url.rpartition("/")[2]
