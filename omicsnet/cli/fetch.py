@@ -53,4 +53,5 @@ def run(arguments: list[str]) -> None:
     else:
         fetched = fetch_references(out, sets=options.sets, cache=cache, mirror=mirror)
     key = "reference" if options.source == "reference" else "cohort"
-    print(*fetched.notes, f"Ready: use {key}={fetched.folder}", sep="\n")
+    state = "Ready:" if fetched.ready else "Not ready: add what is named above, then"
+    print(*fetched.notes, f"{state} use {key}={fetched.folder}", sep="\n")

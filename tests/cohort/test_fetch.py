@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import tarfile
 import threading
 import zipfile
@@ -9,6 +10,8 @@ from collections import Counter
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import urlsplit
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from omicsnet.cli.main import main
@@ -17,6 +20,7 @@ from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.references import References
 
 MRNA = "/download/TCGA.LUAD.sampleMap/HiSeqV2.gz"
+PANELS = "/media/cBioPortal/datahub/master/reference_data/gene_panels"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -75,6 +79,50 @@ def project(code, site):
     }
 
 
+def samples(numbers, tissue="01", site="05"):
+    return [f"TCGA-{site}-{number:04}-{tissue}" for number in numbers]
+
+
+def matrix(columns, low=2.0, high=9.0, title="sample"):
+    values = np.random.default_rng(len(columns)).uniform(low, high, (30, len(columns)))
+    table = pd.DataFrame(values.round(3), [f"F{row}" for row in range(30)], columns)
+    return table.to_csv(sep="\t", index_label=title).encode()
+
+
+def data_sets(code, site="05", **tables):
+    """A project of 40 patients with mRNA, and further data sets."""
+    everyone = samples(range(40), site=site)
+    clinical = "sampleID\tsex\n" + "".join(f"{sample}\tF\n" for sample in everyone)
+    tables = {f"{code}_clinicalMatrix": clinical.encode(), "HiSeqV2": matrix(everyone), **tables}
+    folder = f"/download/TCGA.{code}.sampleMap"
+    return {f"{folder}/{name}.gz": gzip.compress(table) for name, table in tables.items()}
+
+
+def study(*profiles, **files):
+    """A cBioPortal archive. Each profile is a name, an alteration type, a datatype and a table."""
+    files = {f"{name}.txt": content for name, content in files.items()}
+    for name, alteration, datatype, table in profiles:
+        files[f"data_{name}.txt"] = table
+        files[f"meta_{name}.txt"] = (
+            f"genetic_alteration_type: {alteration}\ndatatype: {datatype}\n"
+            f"data_filename: data_{name}.txt\n"
+        ).encode()
+    files["meta_study.txt"] = b"cancer_study_identifier: s\n"
+    return {"/s.tar.gz": archive({f"s/{name}": content for name, content in files.items()})}
+
+
+def sequenced_study(*panels, **files):
+    """Patient P0 was sequenced with the first panel, P1 with the second, and so on."""
+    calls = "Hugo_Symbol\tTumor_Sample_Barcode\tVariant_Classification\n"
+    calls += "".join(f"TP53\tP{number}\tMissense_Mutation\n" for number in range(len(panels)))
+    used = "SAMPLE_ID\tmutations\n" + "".join(f"P{n}\t{name}\n" for n, name in enumerate(panels))
+    return study(
+        ("mutations", "MUTATION_EXTENDED", "MAF", calls.encode()),
+        ("gene_panel_matrix", "GENE_PANEL_MATRIX", "GENE_PANEL_MATRIX", used.encode()),
+        **files,
+    )
+
+
 def archive(files):
     data = io.BytesIO()
     with tarfile.open(fileobj=data, mode="w:gz") as tar:
@@ -100,6 +148,93 @@ def test_projects_become_one_cohort_and_are_cached(server, tmp_path, capsys):
     assert (cohort.endpoints["os"]["event"].sum(), len(cohort.segments)) == (2, 2)
     assert server.requests["/moved"] == 1
     assert "The hub has no rppa for LUAD." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("status", "tries"), [(404, 1), (403, 1), (401, 1), (429, 3), (500, 3)])
+def test_only_what_may_pass_is_tried_again(server, capsys, status, tries):
+    server.files["/s.tar.gz"] = status
+
+    assert server.fetch("cbioportal", "study=s") == 2
+
+    assert server.requests == {"/s.tar.gz": tries}
+    assert str(status) in capsys.readouterr().err
+
+
+def test_the_sequencer_of_each_patient_is_a_technical_column(server, tmp_path, capsys):
+    # 18 and 19 were on both; HiSeq has only a normal sample of 20, and a metastasis of 21.
+    hiseq = samples(range(20)) + samples([20], "11") + samples([21], "06")
+    ga = matrix(samples(range(18, 36)), 10, 17)
+    server.files.update(data_sets("LUAD", miRNA_HiSeq_gene=matrix(hiseq), miRNA_GA_gene=ga))
+
+    assert server.fetch("tcga", "projects=LUAD") == 0
+
+    cohort = read_cohort(tmp_path / "out")
+    from_ga = cohort.layers["mirna"].values["F0"] >= 10
+    platform = cohort.clinical["mirna_platform"].dropna()
+    assert platform.to_dict() == from_ga.map({True: "GA", False: "HiSeq"}).to_dict()
+    assert cohort.roles.technical == ("mirna_platform",)
+    assert "HiSeq (20) and GA (16)" in capsys.readouterr().out
+    advised = ["prepare.remove=[mirna_platform]", "stop_after=embed", "threads=1"]
+    assert main(["train", f"cohort={tmp_path / 'out'}", f"out={tmp_path / 'run'}", *advised]) == 0
+
+
+@pytest.mark.parametrize(
+    ("on_450k", "on_27k", "read", "other"),
+    [
+        (samples(range(10)), samples(range(35)), "HumanMethylation27", "450K array (10 patients)"),
+        (samples(range(12)), samples(range(12)), "HumanMethylation450", "27K array (12 patients)"),
+        (
+            samples(range(15)),
+            samples(range(11)) + samples(range(11), "11"),
+            "HumanMethylation450",
+            "27K array (11 patients)",
+        ),
+    ],
+)
+def test_the_array_with_the_most_tumours_is_read(
+    server, tmp_path, capsys, on_450k, on_27k, read, other
+):
+    arrays = {"HumanMethylation450": on_450k, "HumanMethylation27": on_27k}
+    server.files.update(data_sets("OV", **{n: matrix(s, 0, 1) for n, s in arrays.items()}))
+
+    assert server.fetch("tcga", "projects=OV") == 0
+
+    layer = read_cohort(tmp_path / "out").layers["methylation"]
+    assert read in layer.source and len(layer.patients) == len(arrays[read])
+    assert f"Not read: the {other}" in capsys.readouterr().out
+
+
+def test_all_projects_share_one_array(server, tmp_path, capsys):
+    server.files.update(data_sets("OV", HumanMethylation27=matrix(samples(range(12)), 0, 1)))
+    newer = matrix(samples(range(30), site="CS"), 0, 1)
+    server.files.update(data_sets("LGG", "CS", HumanMethylation450=newer))
+
+    assert server.fetch("tcga", "projects=[OV,LGG]") == 0
+
+    assert len(read_cohort(tmp_path / "out").layers["methylation"].patients) == 30
+    assert "The hub has no 450K methylation for OV." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("few", [samples(range(5)), samples(range(12), "11")])
+def test_a_layer_that_would_stop_training_is_left_out(server, tmp_path, capsys, few):
+    server.files.update(data_sets("GBM", miRNA_HiSeq_gene=matrix(few)))
+
+    assert server.fetch("tcga", "projects=GBM") == 0
+
+    assert "Left mirna out" in capsys.readouterr().out
+    paper = ["method=khadirnaikar2023", "autoencoder=pca", "stop_after=embed", "threads=1"]
+    assert main(["train", f"cohort={tmp_path / 'out'}", f"out={tmp_path / 'run'}", *paper]) == 0
+
+
+def test_a_cohort_too_small_to_train_on_says_so(server, capsys):
+    tables = {"RPPA": matrix(samples(range(5))), "miRNA_GA_gene": matrix(samples([1, 2], "11"))}
+    server.files.update(data_sets("GBM", **tables))
+
+    assert server.fetch("tcga", "projects=GBM", "layers=[rppa]") == 0
+    assert server.fetch("tcga", "projects=GBM", "layers=[mirna]", out="normals") == 2
+
+    said = capsys.readouterr()
+    assert "only for predict" in said.out and "no tumour samples" in said.err
 
 
 def test_genuine_xena_files(server, tmp_path, shared_data):
@@ -147,6 +282,86 @@ def test_a_genuine_cbioportal_study(server, tmp_path, shared_data):
 
     assert len(read_cohort(tmp_path / "out").clinical) == 841
     assert not (tmp_path / "out/link").exists()
+
+
+@pytest.mark.parametrize(
+    ("alteration", "best", "others"),
+    [
+        ("METHYLATION", ("hm450", "CONTINUOUS", 30), [("hm27", "CONTINUOUS", 12)]),
+        ("METHYLATION", ("hm27", "CONTINUOUS", 30), [("hm450", "CONTINUOUS", 12)]),
+        ("METHYLATION", ("hm450", "CONTINUOUS", 12), [("hm27_normals", "CONTINUOUS", 30)]),
+        ("MRNA_EXPRESSION", ("u133", "CONTINUOUS", 30), [("rna_seq", "CONTINUOUS", 12)]),
+        ("MRNA_EXPRESSION", ("rna_seq", "CONTINUOUS", 12), [("agilent", "CONTINUOUS", 12)]),
+        ("MRNA_EXPRESSION", ("u133", "CONTINUOUS", 12), [("rna_seq", "Z-SCORE", 30)]),
+        (
+            "MRNA_EXPRESSION",
+            ("mrna_microarray", "Z-SCORE", 12),
+            [("a_zscores_ref_diploid", "Z-SCORE", 30), ("expression_calls", "DISCRETE", 30)],
+        ),
+        (
+            "MRNA_EXPRESSION",
+            ("zscores_ref_normal_samples", "Z-SCORE", 12),
+            [("mrna_outliers", "CONTINUOUS", 30), ("mrna_normal_samples", "CONTINUOUS", 30)],
+        ),
+        ("PROTEIN_LEVEL", ("protein", "LOG2-VALUE", 12), [("phosphoprotein", "LOG2-VALUE", 30)]),
+        ("COPY_NUMBER_ALTERATION", ("gistic", "DISCRETE", 12), [("cna", "LOG2-VALUE", 30)]),
+    ],
+)
+def test_measurements_go_first_and_then_the_most_patients(
+    server, tmp_path, capsys, alteration, best, others
+):
+    profiles = [
+        (name, alteration, datatype, matrix(samples(range(count)), 0, 1, "Hugo_Symbol"))
+        for name, datatype, count in (best, *others)
+    ]
+    server.files.update(study(*profiles))
+
+    assert server.fetch("cbioportal", "study=s") == 0
+
+    (layer,) = read_cohort(tmp_path / "out").layers.values()
+    assert layer.source.endswith(f"data_{best[0]}.txt") and len(layer.patients) == best[2]
+    unread = capsys.readouterr().out.partition("Not read")[2]
+    assert all(f"data_{name}.txt" in unread for name, *_ in others)
+
+
+def test_the_gene_panels_of_a_study_are_fetched(server, tmp_path):
+    own = b"stable_id: OWN\ngene_list: TP53\tMYC\n"
+    panels = ("IMPACT2", "AmpliSeq", "IMPACT-HEME-2", "OWN", "WES")
+    genes = [{"hugoGeneSymbol": gene} for gene in ("TP53", "JAK2")]
+    server.files = sequenced_study(*panels, data_gene_panel_own=own) | {
+        f"{PANELS}/data_gene_panel_impact2.txt": b"stable_id: IMPACT2\ngene_list: TP53\tKRAS\n",
+        f"{PANELS}/data_gene_panel_AmpliSeq.txt": b"stable_id: AmpliSeq\ngene_list: TP53\tEGFR\n",
+        "/api/gene-panels/IMPACT-HEME-2": json.dumps(
+            {"genePanelId": "IMPACT-HEME-2", "genes": genes}
+        ).encode(),
+    }
+
+    assert server.fetch("cbioportal", "study=s") == 0
+
+    values = read_cohort(tmp_path / "out").layers["mutation"].values.drop(columns="TP53")
+    assert {patient: set(row.dropna().index) for patient, row in values.iterrows()} == {
+        "P0": {"KRAS"},
+        "P1": {"EGFR"},
+        "P2": {"JAK2"},
+        "P3": {"MYC"},
+        "P4": {"KRAS", "EGFR", "JAK2", "MYC"},
+    }
+    assert not any("own" in path or "wes" in path for path in server.requests)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [404, 503, b"version https://git-lfs.github.com/spec/v1\n", b"stable_id: B\ngene_list: KRAS\n"],
+    ids=["absent", "failing", "pointer", "another panel"],
+)
+def test_a_gene_panel_that_cannot_be_had_is_named(server, tmp_path, capsys, answer):
+    server.files = sequenced_study("RARE") | {f"{PANELS}/data_gene_panel_rare.txt": answer}
+
+    assert server.fetch("cbioportal", "study=s") == 0
+
+    said = capsys.readouterr().out
+    assert "RARE could not be fetched" in said and "Not ready" in said
+    assert not (tmp_path / "out/data_gene_panel_rare.txt").exists()
 
 
 def test_an_archive_stays_inside_its_folder(server, tmp_path, capsys):
