@@ -35,9 +35,8 @@ class Inputs:
     spec_file: Path | None = None
     # True where the user named a folder or a cohort.yaml, so that each file there is accounted for.
     whole_folder: bool = False
-    # Files that only said what the others are; and why some were passed over.
+    # Files that only said what the others are.
     consulted: tuple[str, ...] = ()
-    passed_over: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     doubts: tuple[Doubt, ...] = ()
 

@@ -31,8 +31,8 @@ def _library_sizes(counts: pd.DataFrame) -> pd.Series:
     if complete.all() or not complete.any():
         return counts.sum(axis=1)
     usual = counts.div(counts.loc[:, complete].sum(axis=1).clip(lower=1), axis=0).mean().fillna(0)
-    present = 1 - missing @ (usual / max(usual.sum(), 1e-12))
-    return counts.sum(axis=1) / present.clip(lower=1e-12)
+    present = 1 - missing.to_numpy() @ usual.to_numpy() / max(usual.sum(), 1e-12)
+    return counts.sum(axis=1) / np.maximum(present, 1e-12)
 
 
 def betas_to_mvalues(values: pd.DataFrame) -> pd.DataFrame:

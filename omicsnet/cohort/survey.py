@@ -100,7 +100,7 @@ def _read(
 ) -> Survey:
     notes, clinical_spec = list(inputs.notes), inputs.spec.clinical or ClinicalSpec()
     unread = unread_files(inputs)
-    notes += unread_notes(unread)
+    notes += unread_notes(unread, notes)
     listing, origins = None, {}
     if inputs.spec.samples:
         sheet = inputs.sheet(inputs.spec.samples)

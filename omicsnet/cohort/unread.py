@@ -21,13 +21,13 @@ def unread_files(inputs: Inputs) -> dict[str, str]:
     # A link is known by its own place, not by its target's.
     used = {(path := inputs.path(name)).parent.resolve() / path.name for name in paths}
     entered = {folder for path in used for folder in path.parents}
-    names = {
-        path.relative_to(root).as_posix() + "/" * path.is_dir(): path
-        for path in _unused(root, used, entered)
-    }
-    return {
-        name: inputs.passed_over.get(name) or _reason(path, inputs) for name, path in names.items()
-    }
+    reasons = {}
+    for path in _unused(root, used, entered):
+        name = path.relative_to(root).as_posix() + "/" * path.is_dir()
+        # A format that chooses among its own files has said why.
+        said = (note for note in inputs.notes if f" {name}" in note)
+        reasons[name] = next(said, None) or _reason(path, inputs)
+    return reasons
 
 
 def _unused(folder: Path, used: Collection[Path], entered: Collection[Path]) -> Iterator[Path]:
@@ -55,11 +55,12 @@ def _reason(path: Path, inputs: Inputs) -> str:
     )
 
 
-def unread_notes(reasons: dict[str, str]) -> list[str]:
-    """Return a sentence for each reason."""
+def unread_notes(reasons: dict[str, str], said: Collection[str] = ()) -> list[str]:
+    """Return a sentence for each reason that has not been `said`."""
     grouped: dict[str, list[str]] = {}
     for name, reason in reasons.items():
-        grouped.setdefault(reason, []).append(name)
+        if reason not in said:
+            grouped.setdefault(reason, []).append(name)
     documents = grouped.pop(_DOCUMENT, None)
     notes = [f"Not read: {_listed(names)}. {reason}" for reason, names in grouped.items()]
     return notes + (

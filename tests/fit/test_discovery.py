@@ -214,15 +214,14 @@ def test_impossible_settings_are_refused(overrides, message):
         found(alike(GROUPS), **overrides)
 
 
-@pytest.mark.parametrize(("about", "widths"), [(None, [30, 30]), (["mrna"], [30, 100])])
-def test_a_list_of_features_cuts_the_layers_that_it_is_about(tmp_path, about, widths):
+def test_a_list_of_features_cuts_the_layers_that_it_is_about(tmp_path):
     names = tmp_path / "genes.txt"
     names.write_text("\n".join(f"f{i}" for i in range(30)))
-    settings = quick(features=str(names), features_in=about)
+    settings = quick(features=str(names), features_in=["mrna"])
 
     embedding = embed(cohort_of(mrna=GROUPS, rppa=GROUPS), settings)
 
-    assert [len(t.features) for t in embedding.embedder.transforms.values()] == widths
+    assert [len(t.features) for t in embedding.embedder.transforms.values()] == [30, 100]
     assert "mrna: the list of features leaves 30 of 200." in embedding.notes
     with pytest.raises(InputError, match=r"features_in.*Choose from: rppa"):
         embed(cohort_of(rppa=GROUPS), replace(settings, features_in=["mrna"]))

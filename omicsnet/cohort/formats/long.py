@@ -154,8 +154,10 @@ def _read(
     title = _value_title(sheet.name, table, keys, numbers, spec.column, producer)
     decimal, doubts = settle_decimal(sheet, table[title].dropna()[:2000], spec.decimal)
     values = column_numbers(sheet.name, table[title], decimal)
-    others = table.drop(columns=[*keys, title])
-    notes.append(choice_note(title, others.columns))
+    others = [name for name in table if name not in (*keys, title)]
+    view = None if producer else _view_column(sheet.name, table, keys, others, numbers)
+    settled = {view, *(name for name in others if key(name) in map(key, spec.where))}
+    notes.append(choice_note(title, (name for name in others if name not in settled)))
     measure = choose_measure(sheet.name, [title], None)[1]
     empty = Matrix(
         pd.DataFrame(),
@@ -168,7 +170,6 @@ def _read(
         notes=tuple(notes),
         doubts=doubts,
     )
-    view = None if producer else _view_column(sheet.name, table, keys, others.columns, numbers)
     if view is None:
         return _spread(empty, table, keys, values, producer)
     views = {

@@ -120,4 +120,4 @@ def several_measures(source: str, titles: Iterable[str]) -> InputError:
 def choice_note(title: str, others: Iterable[str]) -> str:
     unused = [other for other in dict.fromkeys(others) if other and other != title]
     rest = f" Columns not used: {examples(unused, 40)}." if unused else ""
-    return f"Took each sample's {title!r}.{rest}"
+    return f"Took each sample's {repr(title) if title else 'own column'}.{rest}"

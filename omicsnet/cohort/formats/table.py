@@ -123,7 +123,7 @@ def _read_samples(sheet: Sheet, layout: Layout, spec: LayerSpec) -> Matrix:
             kind=block.measure.kind,
             scale=block.measure.scale,
             measure=block.title,
-            notes=(*matrix.notes, choice_note(block.title or "own column", others)),
+            notes=(*matrix.notes, choice_note(block.title, others)),
         )
     if producer is None or (sure and not block):
         return matrix

@@ -76,7 +76,8 @@ def _as_other_tables_write_it(matrix: Matrix, known: Collection[str]) -> Matrix:
 def _is_statistic(name: str) -> bool:
     """Such as `Intensity`, or `Detection Pval.2` as R and pandas number a repeated title."""
     measure, sample = split_title(name)
-    return bool(measure) and (not key(sample) or (sample.isdigit() and is_quality(measure)))
+    numbered = sample.isdigit() and is_quality(measure) and f".{sample}" in name
+    return bool(measure) and (not key(sample) or numbered)
 
 
 def _companions(names: list[str]) -> Bools:

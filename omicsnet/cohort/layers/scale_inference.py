@@ -12,6 +12,7 @@ from omicsnet.cohort.formats.matrix import Log, Matrix
 from omicsnet.cohort.scales import COPIES_NOTE, Scale, are_copies, copies_to_ratio
 from omicsnet.errors import InputError
 from omicsnet.stats.arrays import Floats
+from omicsnet.wording import number
 
 # Logged sequencing and array values stay below this; logged mass-spectrometry ones below 50.
 _LOG_CEILING = 25
@@ -139,7 +140,7 @@ def unsuited(layer: Layer) -> str | None:
         return None
     low, high = float(sample.min()), float(sample.max())
     likely = _possible_scales(layer.kind, sample, low, high)
-    if layer.kind == "cnv" or not likely[1]:
+    if layer.kind == "cnv" or (layer.kind, layer.scale) == ("generic", "linear") or not likely[1]:
         return None
     scale = "linear" if likely[0][0] == "log" and looks_unlogged(values) else likely[0][0]
     if (scale in _UNLOGGED) == (layer.scale in _UNLOGGED) and (scale, layer.scale) != (
@@ -147,7 +148,8 @@ def unsuited(layer: Layer) -> str | None:
         "mvalue",
     ):
         return None
-    return f"its values run from {low:g} to {high:g}, and look {_LOOKS.get(scale, 'logged')}"
+    looks = _LOOKS.get(scale, "logged")
+    return f"its values run from {number(low)} to {number(high)}, and look {looks}"
 
 
 def _thin(values: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -61,7 +61,7 @@ class FrameSheet(Sheet):
         if len(layout.values) < part.shape[1]:
             part = part.iloc[:, np.array(layout.values) - self._indexed]
         if all(pd.api.types.is_numeric_dtype(dtype) for dtype in set(part.dtypes)):
-            with np.errstate(over="ignore"):
+            with np.errstate(over="ignore", invalid="ignore"):  # R's NA is a signalling NaN
                 values = part.to_numpy(np.float32, na_value=np.nan)
             if not np.isinf(values).any():
                 return [tidy(self._column(column, after)) for column in layout.labels], values

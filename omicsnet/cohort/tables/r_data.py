@@ -39,7 +39,7 @@ def open_r_data(path: Path, name: str | None) -> FrameSheet:
 
 
 def _dates(days: Any, _: Any) -> Any:
-    return pd.to_datetime(days, unit="D").strftime("%Y-%m-%d").to_numpy()
+    return pd.to_datetime(days, unit="D").strftime("%Y-%m-%d").fillna("").to_numpy(str)
 
 
 def _tables(value: Any, name: str) -> Iterator[tuple[str, pd.DataFrame]]:
