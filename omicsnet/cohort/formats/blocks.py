@@ -46,8 +46,8 @@ def choose_block(
         return None
     largest = max(map(len, blocks.values()))
     if not wanted:
-        stems = {sample for block in blocks.values() for sample in block.values()}
-        own = {name for name in plain.values() if _is_sample(name, stems)}
+        stems = {key(sample) for block in blocks.values() for sample in block.values()}
+        own = {name for name in map(key, plain.values()) if _is_sample(name, stems)}
         if len(own & stems) >= largest / 2:
             return Block("", Measure(), plain)
         numbered = sum(map(_has_digit, stems)) > len(stems) / 2

@@ -15,12 +15,14 @@ from omicsnet.cohort.cells import (
     is_number,
     key,
 )
+from omicsnet.cohort.clinical.columns import one_spelling
 from omicsnet.cohort.formats.matrix import Matrix
 from omicsnet.cohort.formats.measures import (
     MEASURES,
     choice_note,
     choose_measure,
     is_quality,
+    measure_of,
     several_measures,
 )
 from omicsnet.cohort.formats.producers import Producer, producer_of, rejected_rows
@@ -151,6 +153,7 @@ def _read(
         table = table.dropna(subset=keys)
     if table.empty or not numbers:
         raise InputError(f"{sheet.name} has no complete row of data. Export it again.")
+    table = table.assign(**{keys[1]: one_spelling(table[keys[1]], notes)})
     title = _value_title(sheet.name, table, keys, numbers, spec.column, producer)
     decimal, doubts = settle_decimal(sheet, table[title].dropna()[:2000], spec.decimal)
     values = column_numbers(sheet.name, table[title], decimal)
@@ -158,7 +161,7 @@ def _read(
     view = None if producer else _view_column(sheet.name, table, keys, others, numbers)
     settled = {view, *(name for name in others if key(name) in map(key, spec.where))}
     notes.append(choice_note(title, (name for name in others if name not in settled)))
-    measure = choose_measure(sheet.name, [title], None)[1]
+    measure = measure_of(title)
     empty = Matrix(
         pd.DataFrame(),
         sheet.name,
@@ -174,7 +177,7 @@ def _read(
         return _spread(empty, table, keys, values, producer)
     views = {
         str(name): _spread(empty, rows, keys, values[rows.index], None)
-        for name, rows in table.groupby(table[view].fillna("other"), sort=False)
+        for name, rows in table.groupby(one_spelling(table[view], []).fillna("other"), sort=False)
     }
     return replace(empty, views=views, view_column=view)
 
@@ -188,7 +191,7 @@ def _where(
                 f"{source} has no column {title!r}, which `where:` in cohort.yaml names. "
                 f"Choose from: {examples(table.columns, 40)}."
             )
-        cells = table.iloc[:, column]
+        cells = one_spelling(table.iloc[:, column], [])
         if not (kept := cells.str.casefold() == wanted.casefold()).any():
             raise InputError(
                 f"{source} has no row whose {title} is {wanted!r}, as `where:` in cohort.yaml "

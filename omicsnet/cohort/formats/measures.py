@@ -1,7 +1,7 @@
 """The columns that producers write for each sample, and what each holds."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from omicsnet.cohort.cells import examples, find_column, key
@@ -95,19 +95,34 @@ def is_quality(title: str) -> bool:
     return bool(_QUALITY.search(key(title)))
 
 
+def find_measure(titles: Sequence[str], wanted: str | None = None) -> int | None:
+    """Return the position of the wanted measure, or else of the preferred known one."""
+    names = [wanted] if wanted else MEASURES
+    return find_column(map(_joined, titles), [_joined(name) for name in names])
+
+
+def measure_of(title: str) -> Measure:
+    if title.startswith("log2 lowess"):
+        return Measure("mrna", "log")
+    return next((m for name, m in MEASURES.items() if _joined(name) == _joined(title)), Measure())
+
+
+def _joined(title: str) -> str:
+    return key(title).replace("_", "")
+
+
 def choose_measure(source: str, titles: Iterable[str], wanted: str | None) -> tuple[str, Measure]:
     """Return the title that the user wants, or else the preferred one, or else the only one."""
     offered = list(dict.fromkeys(titles))
     if wanted is None:
         offered = [title for title in offered if not is_quality(title)] or offered
-    position = find_column(offered, [key(wanted)] if wanted else list(MEASURES))
+    position = find_measure(offered, wanted)
     if wanted and position is None:
         raise InputError(f"{source} has no column {wanted!r}. Choose from: {', '.join(offered)}.")
     if position is None and len(offered) > 1:
         raise several_measures(source, offered)
     title = offered[position or 0]
-    logged = re.match(r"log2 lowess", title)
-    return title, MEASURES.get(key(title), Measure("mrna", "log") if logged else Measure())
+    return title, measure_of(title)
 
 
 def several_measures(source: str, titles: Iterable[str]) -> InputError:

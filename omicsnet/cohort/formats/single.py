@@ -3,11 +3,17 @@
 import re
 from dataclasses import replace
 
-from omicsnet.cohort.cells import find_column, key
+from omicsnet.cohort.cells import find_column, holds_numbers, key
 from omicsnet.cohort.formats.matrix import Matrix
-from omicsnet.cohort.formats.measures import MEASURES, Measure, choice_note, choose_measure
+from omicsnet.cohort.formats.measures import (
+    Measure,
+    choice_note,
+    choose_measure,
+    find_measure,
+    measure_of,
+)
 from omicsnet.cohort.formats.table import lacks_header, read_layout
-from omicsnet.cohort.naming import SAMPLE_TITLE
+from omicsnet.cohort.naming import SAMPLE_TITLE, names_identifiers
 from omicsnet.cohort.spec import LayerSpec
 from omicsnet.cohort.tables.sheets import Layout, Sheet
 
@@ -24,12 +30,11 @@ def recognises(sheet: Sheet, column: str | None = None) -> bool:
         return True
     if len(names) > MAX_COLUMNS or SAMPLE_TITLE.fullmatch(key(names[0])):
         return False
-    measure = find_column(names[1:], [key(column)] if column else list(MEASURES))
-    if measure is None:
+    if (measure := find_measure(names, column)) is None:
         return False
     # A title as plain as `count` may head an annotation beside numbered samples.
     numbered = sum(bool(re.search(r"\d", name)) for name in names[1:])
-    return MEASURES.get(key(names[1 + measure]), Measure()).kind is not None or numbered < 2
+    return measure_of(names[measure]).kind is not None or (measure > 0 and numbered < 2)
 
 
 def _headerless(sheet: Sheet) -> bool:
@@ -55,10 +60,13 @@ def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
         layout = Layout(line - 1, ["", "value"], [0], [1])
         matrix = read_layout(sheet, layout, "one sample a file, without header", spec.decimal)
         return replace(matrix, kind=measure.kind, scale=measure.scale, named_by_file=True)
-    title, measure = choose_measure(sheet.name, names[1:], spec.column)
+    first = next((c for c, name in enumerate(names) if names_identifiers(name)), 0)
+    if names[0] and not holds_numbers([row.cell(0) for row in sheet.head if row.line > line]):
+        first = 0
+    title, measure = choose_measure(sheet.name, names[:first] + names[first + 1 :], spec.column)
     described = [find_column(names, [name]) for name in _DESCRIPTIONS]
-    labels = [find_column(names, ["peptide_target"]) or 0, *filter(None, described)]
-    layout = Layout(line, names, labels, [names.index(title)])
+    labels = [find_column(names, ["peptide_target"]) or first, *filter(None, described)]
+    layout = Layout(line, names, list(dict.fromkeys(labels)), [names.index(title)])
     matrix = read_layout(sheet, layout, f"one sample a file, {title}", spec.decimal)
     others = (name for column, name in enumerate(names) if column not in labels)
     return replace(

@@ -82,6 +82,7 @@ def _is_statistic(name: str) -> bool:
 
 def _companions(names: list[str]) -> Bools:
     """Mark the names that add the same words to most other columns' names, as `P1 SD` does."""
+    names = [key(name) for name in names]
     present = set(names)
     additions = [
         next((key(name.replace(part, "", 1)) for part in name_parts(name) if part in present), "")
