@@ -1,25 +1,27 @@
 """The level and power of the test for distinct subtypes, on simulated cohorts.
 
-Usage: python benchmarks/structure.py [level] [right_k] [power] [--cohorts N] [--figure FILE]
+Usage: python benchmarks/structure.py [level] [right_k] [rare] [nested] [artefacts] [power]
+           [--cohorts N] [--figure FILE]
 
-The cohorts come from a factor model of its own, not from `omicsnet simulate`: 80 to 550 patients
-and three layers, fitted with the default settings.
+The artefacts come from `omicsnet simulate`, and the other cohorts from a factor model of its own:
+80 to 550 patients and three layers. All get the default settings and the whole verdict.
 """
 
 import argparse
 from collections import Counter
+from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
+import omicsnet
 from omicsnet.cohort.data import Cohort, Layer
-from omicsnet.fit.discover import discover
-from omicsnet.progress import Stopwatch
-from omicsnet.runs.threads import use_threads
-from omicsnet.settings.train import TrainSettings
+from omicsnet.cohort.simulate import FEATURES, Artefact, simulate_cohort
 
 WIDTHS = {"mrna": 400, "mirna": 150, "rppa": 80}
+PARTS = ("level", "right_k", "rare", "nested", "artefacts", "power")
 NULLS = ("noise", "gradient", "skewed")
 
 
@@ -48,22 +50,25 @@ def without_subtypes(kind, rng):
     return cohort_of(factors, rng, heavy_tails=kind == "skewed")
 
 
-def with_subtypes(k, separation, rng):
+def with_subtypes(k, separation, rng, shares=None, centres=None):
     """Centres lie `separation` within-subtype SDs apart, on top of two stronger gradients."""
-    patients = rng.integers(max(80, 25 * k), 551)
-    truth = rng.choice(k, patients, p=rng.dirichlet(np.full(k, 20)))
-    groups = np.eye(k)[truth] * separation / np.sqrt(2) + rng.standard_normal((patients, k))
+    patients = rng.integers(max(80, 25 * k) if shares is None else 200, 551)
+    truth = rng.choice(k, patients, p=shares or rng.dirichlet(np.full(k, 20)))
+    centres = (np.eye(k) if centres is None else centres) * separation / np.sqrt(2)
+    groups = centres[truth] + rng.standard_normal((patients, centres.shape[1]))
     gradients = rng.standard_normal((patients, 2))
     return cohort_of(np.hstack([0.15 * groups, gradients]), rng), truth
 
 
 def find(cohort):
-    with use_threads(None, Stopwatch()):
-        return discover(cohort, TrainSettings()).clustering
+    """Return the clustering, with the structure that the verdict gave it."""
+    quick = {"classifier": {"learners": ["logistic"]}, "verdict": {"seeds": 0}}
+    results = omicsnet.fit_subtypes(cohort, stop_after="verdict", **quick).results
+    return replace(results.discovery.clustering, structure=results.verdict.structure)
 
 
-def level(cohorts):
-    rng, calls = np.random.default_rng(0), Counter()
+def level(cohorts, rng):
+    calls = Counter()
     for index in range(cohorts):
         kind = NULLS[index % len(NULLS)]
         found = find(without_subtypes(kind, rng))
@@ -73,21 +78,49 @@ def level(cohorts):
     print(f"called distinct: {distinct} of {cohorts}")
 
 
-def right_k(cohorts):
-    rng, right = np.random.default_rng(1), 0
-    for index in range(cohorts):
-        k = 2 + index % 5
-        cohort, truth = with_subtypes(k, 8, rng)
-        found = find(cohort)
-        right += found.k == k and found.structure.kind == "distinct"
-        if found.k != k or found.structure.kind != "distinct":
+def planted(title, cohorts):
+    right = []
+    for cohort, truth in cohorts:
+        found, k = find(cohort), len(set(truth))
+        right.append(found.k == k and found.structure.kind == "distinct")
+        if not right[-1]:
             agreement = adjusted_rand_score(truth, found.labels_by_k[k])
             print(f"n = {len(truth)}, K = {k}: {found.k}, {found.structure.kind}, {agreement:.2f}")
-    print(f"right K, and distinct: {right} of {cohorts}")
+    print(f"{title}: right K, and distinct: {sum(right)} of {len(right)}")
 
 
-def power(cohorts, figure):
-    rng, shares = np.random.default_rng(2), {}
+def right_k(cohorts, rng):
+    planted("2 to 6 subtypes", (with_subtypes(2 + n % 5, 8, rng) for n in range(cohorts)))
+
+
+def rare(cohorts, rng):
+    planted("one of 5%", (with_subtypes(3, 10, rng, [0.55, 0.4, 0.05]) for _ in range(cohorts)))
+
+
+def nested(cohorts, rng):
+    """Two pairs of subtypes, three times as far from each other as within."""
+    centres = np.hstack([np.eye(4), 2.83 * np.eye(2).repeat(2, axis=0)])
+    planted("nested", (with_subtypes(4, 8, rng, centres=centres) for _ in range(cohorts)))
+
+
+def artefacts(cohorts, first_seed):
+    """Each artefact beside other layers, and in one layer alone where it can be."""
+    alone, calls = {"duplicates": "rppa", "sex": "mrna", "depth": "mrna", "arms": "cnv"}, Counter()
+    for artefact in get_args(Artefact):
+        for layers in filter(all, (["mrna", "methylation", "cnv"], [alone.get(artefact)])):
+            for seed in range(first_seed, first_seed + cohorts):
+                features = {name: FEATURES[name] for name in layers}
+                cohort = simulate_cohort(
+                    patients=200, subtypes=1, seed=seed, features=features, artefact=artefact
+                )
+                found = find(cohort)
+                k = "k = 1" if found.k == 1 else "k > 1"
+                calls[artefact, "+".join(layers), found.structure.kind, k] += 1
+    print(pd.Series(calls).to_string())
+
+
+def power(cohorts, rng, figure):
+    shares = {}
     for separation in (2, 3, 4, 5, 6, 8):
         found = [find(with_subtypes(3, separation, rng)[0]) for _ in range(cohorts)]
         distinct = np.array([each.structure.kind == "distinct" for each in found])
@@ -103,16 +136,23 @@ def power(cohorts, figure):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["level", "right_k", "power"])
+    parser.add_argument("parts", nargs="*", default=PARTS)
     parser.add_argument("--cohorts", type=int, default=100)
     parser.add_argument("--figure")
+    parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    if "level" in options.parts:
-        level(options.cohorts)
-    if "right_k" in options.parts:
-        right_k(options.cohorts // 2)
-    if "power" in options.parts:
-        power(options.cohorts // 10, options.figure)
+    rng = {part: np.random.default_rng(options.seed + n) for n, part in enumerate(PARTS)}
+    few = options.cohorts // 10
+    parts = {
+        "level": lambda: level(options.cohorts, rng["level"]),
+        "right_k": lambda: right_k(options.cohorts // 2, rng["right_k"]),
+        "rare": lambda: rare(2 * few, rng["rare"]),
+        "nested": lambda: nested(2 * few, rng["nested"]),
+        "artefacts": lambda: artefacts(few, options.seed),
+        "power": lambda: power(few, rng["power"], options.figure),
+    }
+    for part in options.parts:
+        parts[part]()
 
 
 if __name__ == "__main__":

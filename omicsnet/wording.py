@@ -1,7 +1,8 @@
 """Numbers and names as people read them."""
 
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 
 _PROPER = {
     "mrna": "mRNA",
@@ -69,6 +70,11 @@ def p_text(p: float | None, name: str = "p") -> str:
     if p is None or math.isnan(p):
         return f"{name} not estimable"
     return f"{name} < 1e-300" if p < 1e-300 else f"{name} = {p:.2g}"
+
+
+def with_names(text: str, names: Mapping[str, str]) -> str:
+    """Give C1, C2, ... their shown names. Other names could be any word, so they stay."""
+    return re.sub(r"\bC\d+\b", lambda found: names.get(found[0], found[0]), text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -9,6 +9,7 @@ usage: omicsnet simulate out=DIR [key=value ...]
   separation      how far markers shift, in standard deviations of their noise; default 1.5
   hazard_ratio    of the last subtype against the first; default 3
   batch_effect    the spread of the shifts between batches; default 0
+  artefact        duplicates, sex, normals, depth, one_layer_batch, arms or dated_batch
   missing_layers  the share of patients who lack some layers; default 0.2
   missing_cells   the share of empty cells in methylation and RPPA; default 0.01
   features        the number in every layer; by default 100 to 1,000, by layer
@@ -33,6 +34,7 @@ class Options:
     separation: NonNegative | None = None
     hazard_ratio: Positive | None = None
     batch_effect: NonNegative | None = None
+    artefact: str | None = None
     missing_layers: Share | None = None
     missing_cells: Share | None = None
     features: Count | None = None

@@ -51,9 +51,9 @@ class Consensus:
         return np.searchsorted(pairs, CDF_STEPS.astype(pairs.dtype), side="right") / len(pairs)
 
     def confidence(self, labels: Ints) -> Floats:
-        """Each patient's mean consensus with the rest of their cluster; 1 for a cluster of one."""
+        """Each patient's mean consensus with the rest of their cluster; NaN where there is none."""
         affinity = _affinity(self.shares, self.anchors, labels[self.anchors], labels.max() + 1)
-        return np.nan_to_num(affinity[np.arange(len(labels)), labels], nan=1.0)
+        return np.asarray(affinity[np.arange(len(labels)), labels])
 
 
 def find_consensus(

@@ -7,11 +7,18 @@ from scipy.special import bdtr, ndtri
 
 from omicsnet.stats.arrays import Bools, Floats
 
+# Four fifths of the patients choose the direction on which the others are placed.
 _FOLDS = 5
 # Windows at each group's centre and between them, as shares of the distance between the centres.
+# They are about as wide as they can be without overlap. Unequal groups move the valley off centre.
 _WINDOW = 0.4
 _VALLEYS = (0.4, 0.5, 0.6)
+# The fewest patients that leave a centre to be estimated when one is held out.
 MIN_GROUP = 3
+# A smaller group seldom puts into its window the five patients that a sign test at 5% needs.
+TESTABLE = 8
+# The balanced accuracy, in other patients, from which two groups can be told apart.
+TELLS_APART = 0.7
 # A score that null data do not reach, whoever chose the groups.
 OVERWHELMING = 5.0
 
@@ -24,8 +31,6 @@ class Valley:
     depth: float
     # The share of patients on their own group's side, averaged over the two groups.
     accuracy: float
-    # The distance between the groups' centres, in within-group SDs.
-    separation: float
 
 
 def discriminant(points: Floats, second: Bools) -> tuple[Floats, float]:
@@ -50,7 +55,7 @@ def measure_valley(points: Floats, second: Bools) -> Valley:
     than the emptier of the outer two, so the counts give a sign test.
     """
     if min(second.sum(), (~second).sum()) < MIN_GROUP:
-        return Valley(0.0, 0.0, 0.5, 0.0)
+        return Valley(0.0, 0.0, 0.5)
     fold = np.empty(len(points), int)
     fold[np.argsort(second, kind="stable")] = np.arange(len(points)) % _FOLDS
     position = np.empty(len(points))
@@ -64,5 +69,4 @@ def measure_valley(points: Floats, second: Bools) -> Valley:
     peak, valley = min(count(0), count(1)), min(map(count, _VALLEYS))
     p = float(np.clip(bdtr(valley, peak + valley, 0.5), 1e-300, 1 - 1e-6)) if peak else 0.999
     accuracy = ((position[second] > 0.5).mean() + (position[~second] <= 0.5).mean()) / 2
-    separation = 1 / max(float(np.sqrt(np.mean((position - second) ** 2))), 1e-12)
-    return Valley(float(-ndtri(p)), 1 - valley / max(peak, 1), float(accuracy), separation)
+    return Valley(float(-ndtri(p)), 1 - valley / max(peak, 1), float(accuracy))

@@ -12,6 +12,8 @@ from omicsnet.stats.arrays import Floats, Ints
 _POINTS_PER_DIMENSION = 20
 _MAX_GRAM_POINTS = 5000
 _MAX_SETTLING_STEPS = 10
+# Side checks on a large cohort use this many patients, which leaves 40 in a subtype of 2%.
+_SAMPLE = 2000
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ def draw_points(points: int, size: int, draws: int, rng: np.random.Generator) ->
     """Return `draws` rows, each `size` of the points in random order."""
     order = rng.permuted(np.tile(np.arange(points, dtype=np.uint32), (draws, 1)), axis=1)
     return np.ascontiguousarray(order[:, :size])
+
+
+def some_rows(points: int, rng: np.random.Generator) -> Ints:
+    return np.sort(rng.permutation(points)[:_SAMPLE])
 
 
 def kmeans(coordinates: Floats, k: int, *, seed: int, starts: int = 20) -> Ints:

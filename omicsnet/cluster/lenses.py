@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.special import ndtri
 
 from omicsnet.cluster.gaps import measure_valley
 from omicsnet.cluster.kmeans import PointSet, settle, within_squares
@@ -12,11 +13,10 @@ from omicsnet.stats.arrays import Floats, Ints
 
 Lens = Callable[[Floats], Floats]
 
+# With ten groups, about one random start in fifty finds them all.
 _STARTS = 50
-_CLEARLY_TIGHTER = 0.05
-# Axes with less than this share of the largest variance are not raised to its level.
+# Axes with less than this share of the largest variance are mostly noise, and are not raised.
 _FAINT = 0.15
-_GAP_SCORE = 1.5
 
 
 def plain(coordinates: Floats) -> Floats:
@@ -37,53 +37,60 @@ def equalised(coordinates: Floats) -> Floats:
     return level
 
 
+def settled(lens: Lens, coordinates: Floats, labels: Ints) -> Ints:
+    """Groups that were found by direction get their borders from the coordinates themselves."""
+    return settle(coordinates, labels) if lens is directions else labels
+
+
 @dataclass(frozen=True)
 class Plan:
     lens: Lens = plain
-    # The best of many runs through that lens, if it leaves gaps between all its groups.
-    gapped: Ints | None = None
+    # The best of many runs through that lens, and whether it leaves gaps between all its groups.
+    best: Ints | None = None
+    gapped: bool = False
 
     @property
     def starts(self) -> int:
         """Runs per draw. Where true groups exist, a single run too often misses them."""
-        return 1 if self.gapped is None else 5
+        return 5 if self.gapped else 1
 
     def finish(self, coordinates: Floats, consensus: Ints) -> Ints:
-        """Settle the borders of groups found by direction, and never trade gaps for slices."""
-        labels = settle(coordinates, consensus) if self.lens is directions else consensus
-        return labels if self.gapped is None or _all_apart(coordinates, labels) else self.gapped
+        """Never trade gaps for slices."""
+        labels = settled(self.lens, coordinates, consensus)
+        lost = self.gapped and not _all_apart(coordinates, labels)
+        return self.best if lost and self.best is not None else labels
 
 
 def make_plans(
     coordinates: Floats, ks: Sequence[int], min_share: float, seed: int
 ) -> dict[int, Plan]:
-    """Take directions, unless another lens finds a plainly better partition.
+    """Take the tightest partition that leaves gaps between all its groups; else directions.
 
-    Directions cannot see a group at the centre: plain coordinates win where they are clearly
-    tighter. Equalised axes win where they alone leave gaps between all groups.
+    Directions cannot see a group at the centre, nor plain coordinates one under a gradient.
     """
-    lenses = (plain, directions, equalised)
-    points = {lens: PointSet.from_coordinates(lens(coordinates)) for lens in lenses}
+    points = {v: PointSet.from_coordinates(v(coordinates)) for v in (directions, plain, equalised)}
     plans = {}
     for k in ks:
-        found = {lens: points[lens].best_partition(k, seed=seed, starts=_STARTS) for lens in lenses}
-        found[directions] = settle(coordinates, found[directions])
-        large = {lens: np.bincount(v).min() >= min_share * len(v) for lens, v in found.items()}
-        squares = {lens: within_squares(coordinates, labels) for lens, labels in found.items()}
-        tighter = squares[plain] < (1 - _CLEARLY_TIGHTER) * squares[directions]
-        usual = plain if tighter and large[plain] else directions
+        found = {
+            lens: settled(lens, coordinates, each.best_partition(k, seed=seed, starts=_STARTS))
+            for lens, each in points.items()
+        }
         gapped = (
-            Plan(lens, found[lens])
-            for lens in (usual, equalised)
-            if large[lens] and _all_apart(coordinates, found[lens])
+            Plan(lens, labels, gapped=True)
+            for lens, labels in sorted(
+                found.items(), key=lambda item: within_squares(coordinates, item[1])
+            )
+            if np.bincount(labels).min() >= min_share * len(labels)
+            and _all_apart(coordinates, labels)
         )
-        plans[k] = next(gapped, Plan(usual))
+        plans[k] = next(gapped, Plan(directions, found[directions]))
     return plans
 
 
 def _all_apart(coordinates: Floats, labels: Ints) -> bool:
+    """A first look at the usual 5% level, which the test of structure then makes properly."""
     for pair in combinations(range(labels.max() + 1), 2):
         rows = np.isin(labels, pair)
-        if measure_valley(coordinates[rows], labels[rows] == pair[1]).score < _GAP_SCORE:
+        if measure_valley(coordinates[rows], labels[rows] == pair[1]).score < ndtri(0.95):
             return False
     return True

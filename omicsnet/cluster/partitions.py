@@ -1,18 +1,25 @@
 """One partition for each K, by consensus or by a single run of the algorithm."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
 from typing import Literal
+
+import numpy as np
+import pandas as pd
 
 from omicsnet.cluster.algorithms import base_clusterer, fit_labels
 from omicsnet.cluster.consensus import Consensus, find_consensus
-from omicsnet.cluster.kmeans import PointSet
-from omicsnet.cluster.lenses import Plan, make_plans
+from omicsnet.cluster.kmeans import PointSet, some_rows
+from omicsnet.cluster.lenses import Plan, make_plans, settled
 from omicsnet.cluster.quality import Separation, best_separated
 from omicsnet.errors import InputError
 from omicsnet.settings.cluster import MAX_K, ClusterSettings
 from omicsnet.stats.arrays import Floats, Ints
+from omicsnet.stats.categories import adjusted_rand
 
 _PATIENTS_PER_CLUSTER = 3
+# Enough to know a mean agreement to about 0.05.
+_REFITS = 10
 
 
 def candidate_ks(patients: int, k: int | Literal["auto"], settings: ClusterSettings) -> list[int]:
@@ -59,7 +66,7 @@ def consensus_partitions(
     ks: Sequence[int],
     settings: ClusterSettings,
     seed: int,
-) -> tuple[dict[int, Ints], dict[int, Consensus]]:
+) -> tuple[dict[int, Ints], dict[int, Consensus], dict[int, Plan]]:
     """Spread the draws over `variants` of the coordinates, where there are any."""
     plans = dict.fromkeys(ks, Plan())
     if settings.adaptive:
@@ -74,4 +81,36 @@ def consensus_partitions(
         base=base_clusterer(settings),
         starts={k: plan.starts for k, plan in plans.items()},
     )
-    return {k: plans[k].finish(coordinates, each.labels) for k, each in found.items()}, found
+    labels = {k: plans[k].finish(coordinates, each.labels) for k, each in found.items()}
+    return labels, found, plans
+
+
+def refit_agreement(
+    labels: Mapping[int, Ints],
+    plans: Mapping[int, Plan],
+    variants: Sequence[Floats],
+    settings: ClusterSettings,
+    seed: int,
+) -> pd.Series:
+    """By K: the mean adjusted Rand index with partitions of other draws, under refitted axes."""
+    rng, base, rows = np.random.default_rng(seed), base_clusterer(settings), []
+    for variant in islice(cycle(variants), _REFITS):
+        drawn = rng.permutation(some_rows(len(variant), rng))
+        drawn = drawn[: max(int(settings.resample_share * len(drawn)), *labels)]
+        points = variant[drawn]
+        # Where a lens was chosen for its gaps, each draw chooses again, as a whole refit would.
+        gapped = [k for k in labels if plans[k].gapped and base is None]
+        again = make_plans(points, gapped, settings.min_share, seed) if gapped else {}
+        found = {k: plan.best for k, plan in again.items() if plan.gapped and plan.best is not None}
+        for lens in {plans[k].lens for k in labels if k not in found}:
+            runs = PointSet.from_coordinates(view := lens(points))
+            for k in (k for k in labels if k not in found and plans[k].lens is lens):
+                own = (
+                    runs.best_partition(k, seed=seed)
+                    if base is None
+                    else fit_labels(base, view, k, seed)
+                )
+                found[k] = settled(lens, points, own)
+        row = {k: adjusted_rand(labels[k][drawn], found[k]) for k in labels}
+        rows.append(row)
+    return pd.DataFrame(rows).mean().sort_index()

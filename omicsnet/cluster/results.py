@@ -1,14 +1,18 @@
 """What clustering finds."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 
+from omicsnet.cluster.artefacts import Artefact
 from omicsnet.stats.arrays import Ints
 
-StructureKind = Literal["distinct", "continuum", "none"]
+StructureKind = Literal["distinct", "suspect", "continuum", "none"]
+# The adjusted Rand index with refits from which a split counts as found again. Two equal groups
+# reach it when 7% of the patients change sides.
+REPLICATES = 0.75
 
 
 @dataclass(frozen=True)
@@ -18,8 +22,15 @@ class Structure:
     kind: StructureKind
     # Is there a gap between every two groups? The largest of the pairs' p-values.
     gap_p: float
-    # One row per pair of subtypes: first, second, gap (1 is an empty valley), p, kind.
+    # One row per pair of subtypes: first, second, gap (1 is an empty valley), p, and kind,
+    # which may also be `untested`.
     pairs: pd.DataFrame
+    # What else explains the gaps, where the kind is `suspect`.
+    artefact: Artefact | None = None
+
+    @property
+    def cause(self) -> str:
+        return self.artefact.cause if self.artefact else ""
 
 
 PAIR_COLUMNS = ["first", "second", "gap", "p", "kind"]
@@ -28,6 +39,29 @@ PAIR_COLUMNS = ["first", "second", "gap", "p", "kind"]
 def undivided(kind: StructureKind) -> Structure:
     """The structure of a cohort that is left whole."""
     return Structure(kind, 1.0, pd.DataFrame(columns=PAIR_COLUMNS))
+
+
+@dataclass(frozen=True)
+class Split:
+    # Empty for the whole cohort.
+    parent: str
+    sizes: dict[str, int]
+    structure: str
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The levels that hold. One of them is the subtypes."""
+
+    # Each after the split that made its parent.
+    splits: tuple[Split, ...]
+    # Patients by level, coarsest first, with names such as C1+C3, C1 and C1.2.
+    labels: pd.DataFrame
+
+    @classmethod
+    def flat(cls, labels: pd.Series, structure: str) -> Self:
+        sizes = {str(name): int(size) for name, size in labels.value_counts().items()}
+        return cls((Split("", sizes, structure),), labels.to_frame("level_1"))
 
 
 @dataclass(frozen=True)
@@ -40,7 +74,8 @@ class Clustering:
     # Each patient's mean consensus with their own subtype (1 without consensus).
     confidence: pd.Series
     # Indexed by K: silhouette, calinski_harabasz, inertia and smallest (cluster size); pac and
-    # confidence with consensus; gap_p, structure and tightness_p where K is chosen by evidence.
+    # confidence with consensus; agreement (with refits), gap_p, structure and tightness_p where K
+    # is chosen by evidence.
     scores: pd.DataFrame
     # Patients by K.
     labels_by_k: pd.DataFrame
@@ -56,6 +91,12 @@ class Clustering:
     structure: Structure | None = None
     # Why there are no subtypes, where k is 1.
     reason: str | None = None
+    # Where K was chosen by evidence.
+    tree: Tree | None = None
+    # The layers that have a split of their own, which is not among the subtypes.
+    private: tuple[str, ...] = ()
+    # True where K is the largest that `cluster.max_k` allows, and was chosen.
+    at_limit: bool = False
 
 
 def by_falling_size(labels: Ints) -> Ints:

@@ -1,28 +1,75 @@
-"""Are a partition's groups distinct, slices of a continuum, or nothing at all?"""
+"""Are a partition's groups distinct, suspect, slices of a continuum, or nothing at all?"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtr, stdtr
 
-from omicsnet.cluster.gaps import MIN_GROUP, OVERWHELMING, Valley, measure_valley
-from omicsnet.cluster.kmeans import kmeans, within_squares
+from omicsnet.cluster.artefacts import Artefact, Explanations
+from omicsnet.cluster.gaps import OVERWHELMING, TELLS_APART, TESTABLE, Valley, measure_valley
+from omicsnet.cluster.kmeans import kmeans, some_rows, within_squares
 from omicsnet.cluster.null import null_clouds
-from omicsnet.cluster.results import PAIR_COLUMNS, Structure, StructureKind
-from omicsnet.stats.arrays import Floats, Ints
+from omicsnet.cluster.results import PAIR_COLUMNS, Structure, StructureKind, undivided
+from omicsnet.stats.arrays import Floats
 from omicsnet.stats.categories import encode
 
+# Enough for a mean and an SD, from which Student's t gives the tail.
 _NULL_CLOUDS = 20
-_NULL_POINTS = 2000
-# Two groups run into each other where the valley between them is shallower than this.
-_SHALLOW = 0.5
-# A group joins two others only if it has this share of the smaller one's patients.
-_BRIDGE = 1 / 3
-# Slices of a gradient can be told apart in other patients at least this well.
-_REPEATABLE = 0.7
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What structure is tested on."""
+
+    # Linear, unscaled coordinates of the clustered patients.
+    points: pd.DataFrame
+    has_signal: bool
+    level: float
+    explanations: Explanations
+
+    def assess(self, labels: pd.Series, seed: int) -> Structure:
+        """Test the labels of those who have coordinates for gaps, and the gaps for other causes."""
+        labels = labels.reindex(self.points.index).dropna()
+        if labels.nunique() < 2:
+            return self.undivided()
+        points = self.points.loc[labels.index].to_numpy()
+        found = assess_structure(
+            points, labels, has_signal=self.has_signal, level=self.level, seed=seed
+        )
+        apart = found.pairs[found.pairs["kind"] == "distinct"]
+        causes = {
+            row.Index: self.explanations.of(
+                labels[labels.isin((row.first, row.second))] == row.second
+            )
+            for row in apart.itertuples()
+        }
+        explained = {row: cause for row, cause in causes.items() if cause}
+        if not explained:
+            return found
+        # A named batch says more than the layer that it shows in.
+        artefact = min(explained.values(), key=lambda cause: cause.kind == "one layer")
+        return suspect(found, artefact, list(explained))
+
+    def undivided(self) -> Structure:
+        return undivided("continuum" if self.has_signal else "none")
+
+    def among(self, patients: pd.Index) -> Self:
+        return replace(self, points=self.points[self.points.index.isin(patients)])
+
+
+def suspect(
+    structure: Structure, artefact: Artefact, rows: Sequence[int] | None = None
+) -> Structure:
+    """Blame the gaps in these rows of the table of pairs, by default all, on the artefact."""
+    pairs = structure.pairs
+    blamed = pairs["kind"] == "distinct" if rows is None else pairs.index.isin(rows)
+    pairs = pairs.assign(kind=pairs["kind"].mask(blamed, "suspect"))
+    return replace(structure, kind="suspect", pairs=pairs, artefact=artefact)
 
 
 def assess_structure(
@@ -32,6 +79,7 @@ def assess_structure(
 
     `points` are unscaled coordinates, and `has_signal` says whether any of them stands above
     noise. Two groups that are joined through a chain of others are not distinct, however far apart.
+    A group too small to show a gap counts neither for nor against.
     """
     codes, names = encode(labels)
     pairs = list(combinations(range(len(names)), 2))
@@ -41,31 +89,27 @@ def assess_structure(
     }
     p = {pair: float(ndtr(-valley.score)) for pair, valley in valleys.items()}
     sizes, links = np.bincount(codes), np.zeros((len(names), len(names)))
+    testable = {pair: sizes[list(pair)].min() >= TESTABLE for pair in pairs}
     for pair in pairs:
-        if (
-            p[pair] > level
-            and valleys[pair].depth < _SHALLOW
-            and sizes[list(pair)].min() >= MIN_GROUP
-        ):
-            links[pair] = 1
+        links[pair] = p[pair] > level and testable[pair]
+    clouds = connected_components(links, directed=False)[1]
     rng, rows = np.random.default_rng(seed), []
     for pair in pairs:
-        valley, joined = valleys[pair], _joined(pair, links, sizes)
+        valley, joined = valleys[pair], clouds[pair[0]] == clouds[pair[1]]
         if p[pair] <= level and not joined and valley.score < OVERWHELMING:
             p[pair] = max(p[pair], _p_against_null(points[both[pair]], valley, rng))
-        kind = _kind(p[pair] <= level and not joined, valley.accuracy, has_signal)
-        rows.append((names[pair[0]], names[pair[1]], valley.depth, p[pair], kind))
+        kind: str = _kind(p[pair] <= level and not joined, valley.accuracy, has_signal)
+        if kind == "distinct" or testable[pair]:
+            rows.append((names[pair[0]], names[pair[1]], valley.depth, p[pair], kind))
+        else:
+            rows.append((names[pair[0]], names[pair[1]], np.nan, np.nan, "untested"))
     table = pd.DataFrame(rows, columns=PAIR_COLUMNS)
-    accuracy = float(np.mean([valley.accuracy for valley in valleys.values()]))
-    whole = _kind(bool((table["kind"] == "distinct").all()), accuracy, has_signal)
-    return Structure(whole, max(p.values()), table)
-
-
-def _joined(pair: tuple[int, ...], links: Floats, sizes: Ints) -> bool:
-    """A few patients between two large groups are a valley themselves, and join nothing."""
-    sizeable = sizes >= _BRIDGE * sizes[list(pair)].min()
-    clouds = connected_components(links * np.outer(sizeable, sizeable), directed=False)[1]
-    return bool(clouds[pair[0]] == clouds[pair[1]])
+    tested = (table["kind"] != "untested").to_numpy()
+    if not tested.any():
+        return Structure("none", 1.0, table)
+    accuracy = float(np.mean([valley.accuracy for valley in valleys.values()], where=tested))
+    whole = _kind(bool((table["kind"][tested] == "distinct").all()), accuracy, has_signal)
+    return Structure(whole, float(table["p"].max()), table)
 
 
 def _kind(has_gap: bool, accuracy: float, has_signal: bool) -> StructureKind:
@@ -73,7 +117,7 @@ def _kind(has_gap: bool, accuracy: float, has_signal: bool) -> StructureKind:
         return "none"
     if has_gap:
         return "distinct"
-    return "continuum" if accuracy >= _REPEATABLE else "none"
+    return "continuum" if accuracy >= TELLS_APART else "none"
 
 
 def _p_against_null(points: Floats, valley: Valley, rng: np.random.Generator) -> float:
@@ -88,7 +132,7 @@ def _p_against_null(points: Floats, valley: Valley, rng: np.random.Generator) ->
 def tightness_p(points: Floats, ks: Sequence[int], *, seed: int) -> dict[int, float]:
     """By K: could null data of the same covariance and marginals be cut as tightly?"""
     rng = np.random.default_rng(seed)
-    points = points[rng.permutation(len(points))[:_NULL_POINTS]]
+    points = points[some_rows(len(points), rng)]
     clouds = null_clouds(points, _NULL_CLOUDS, rng)
 
     def tightness(cloud: Floats, k: int) -> float:

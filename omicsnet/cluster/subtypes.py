@@ -7,11 +7,19 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from omicsnet.cluster.choice import Choice, Evidence, choose_by_evidence, repeating_ks
+from omicsnet.cluster.choice import Choice, choose_by_evidence, repeating_ks
 from omicsnet.cluster.consensus import CDF_STEPS
-from omicsnet.cluster.partitions import candidate_ks, consensus_partitions, plain_partitions
+from omicsnet.cluster.lenses import Plan
+from omicsnet.cluster.partitions import (
+    candidate_ks,
+    consensus_partitions,
+    plain_partitions,
+    refit_agreement,
+)
 from omicsnet.cluster.quality import Separation, best_separated
 from omicsnet.cluster.results import Clustering, as_subtypes, no_subtypes
+from omicsnet.cluster.structure import Evidence
+from omicsnet.cluster.tree import grow_tree
 from omicsnet.progress import Stopwatch
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.stats.arrays import Floats
@@ -35,9 +43,10 @@ def find_subtypes(
     ks = candidate_ks(len(points), k, settings)
     with stopwatch.stage("cluster"):
         if settings.consensus:
-            labels, consensus = consensus_partitions(points, variants, ks, settings, seed)
+            labels, consensus, plans = consensus_partitions(points, variants, ks, settings, seed)
         else:
             labels, consensus = plain_partitions(points, ks, settings, seed), {}
+            plans = dict.fromkeys(ks, Plan())
     separation = Separation(points)
     scores = pd.DataFrame([separation.scores(labels[k]) for k in ks], pd.Index(ks, name="k"))
     by_k = pd.DataFrame({k: as_subtypes(labels[k], patients) for k in ks})
@@ -45,10 +54,11 @@ def find_subtypes(
     cdf = pd.DataFrame({k: found.cdf() for k, found in consensus.items()}, CDF_STEPS)
     if consensus:
         scores["pac"] = [found.pac(settings.pac_bounds) for found in consensus.values()]
-        scores["confidence"] = [values.mean() for values in confidence.values()]
+        scores["confidence"] = [np.nanmean(values) for values in confidence.values()]
 
     skipped = repeating_ks(by_k, known, settings) if k == "auto" else {}
     open_scores = scores.drop(index=list(skipped))
+    tree = None
     if k != "auto":
         choice = Choice(k)
     elif open_scores.empty:
@@ -58,7 +68,19 @@ def find_subtypes(
     elif settings.choose_by == "silhouette":
         choice = Choice(best_separated(open_scores.to_dict("index")))
     else:
-        choice = choose_by_evidence(by_k, open_scores, evidence(), settings, seed)
+        scores["agreement"] = refit_agreement(labels, plans, variants or [points], settings, seed)
+        tested = evidence()
+        choice = choose_by_evidence(
+            by_k, scores["agreement"].drop(index=list(skipped)), tested, settings, seed
+        )
+        for other, structure in choice.suspect.items():
+            assert structure.artefact is not None
+            skipped[other] = (
+                f"K = {other} also leaves gaps, but was skipped because {structure.cause}. "
+                f"{structure.artefact.remedy}"
+            )
+        if choice.k > 1:
+            tree = grow_tree(coordinates, variants, by_k, choice, tested, settings, seed)
 
     tried = replace(
         no_subtypes(patients, choice.reason or ""),
@@ -77,7 +99,11 @@ def find_subtypes(
         tried,
         k=by_k[choice.k].nunique(),
         labels=by_k[choice.k].rename("subtype"),
-        confidence=pd.Series(confidence.get(choice.k, np.ones(len(points))), patients),
+        confidence=pd.Series(confidence.get(choice.k, 1.0), patients).where(
+            by_k[choice.k].duplicated(keep=False)
+        ),
         consensus=None if chosen is None else pd.DataFrame(chosen.matrix, shown, shown),
         reason=None,
+        tree=tree,
+        at_limit=k == "auto" and choice.k == settings.max_k > settings.min_k,
     )

@@ -12,7 +12,7 @@ from omicsnet.cohort.codes import find_codes
 from omicsnet.cohort.data import Cohort, Layer
 from omicsnet.cohort.layers.scale_inference import unsuited
 from omicsnet.cohort.quality.profile import Profile, profile_layer
-from omicsnet.cohort.quality.samples import batch_axis, find_outliers, find_twins
+from omicsnet.cohort.quality.samples import batch_axis, find_outliers, twins_in
 from omicsnet.cohort.quality.swaps import Swap, find_swaps
 from omicsnet.stats.arrays import Floats
 from omicsnet.wording import counted
@@ -106,14 +106,14 @@ def _layer_findings(cohort: Cohort, layer: Layer, profile: Profile) -> Iterator[
 def _duplicates(cohort: Cohort, profiles: Mapping[str, Profile]) -> Iterator[Finding]:
     layers: dict[tuple[str, ...], list[str]] = {}
     for name, profile in profiles.items():
-        for twins in find_twins(profile, cohort.layers[name].kind):
+        for twins in twins_in(cohort.layers[name], profile) or ():
             layers.setdefault(tuple(sorted(twins)), []).append(name)
     for names in dict.fromkeys(map(tuple, layers.values())):
         pairs = [pair for pair, found in layers.items() if tuple(found) == names]
         message = (
             f"In {', '.join(names)}, these are nearly identical: "
             f"{examples((' and '.join(pair) for pair in pairs), 10)}. "
-            "If a pair is one patient or one sample, exclude one of the two."
+            "Discovery counts a pair once if most of its layers agree; `exclude` drops one for good."
         )
         patients = tuple(dict.fromkeys(patient for pair in pairs for patient in pair))
         yield Finding("duplicate", names[0] if len(names) == 1 else None, message, patients)

@@ -1,7 +1,7 @@
 """A realistic cohort with known subtypes."""
 
 from collections.abc import Collection, Mapping
-from typing import get_args
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from omicsnet.cohort.scales import Scale
 from omicsnet.errors import InputError
 from omicsnet.stats.arrays import Bools, Floats, Ints
 
+Artefact = Literal[
+    "duplicates", "sex", "normals", "depth", "one_layer_batch", "arms", "dated_batch"
+]
 FEATURES: Mapping[Kind, int] = {
     "mrna": 1000,
     "mirna": 200,
@@ -32,6 +35,10 @@ _MODULE_SIZE = 10
 _BATCHES = 3
 _MAX_CELLS = 500_000_000
 _YEAR = 365.25
+_NEEDS: dict[str | None, Kind] = {"depth": "mrna", "arms": "cnv"}
+# The share of their reads that shallow libraries keep.
+_SHALLOW = 0.02
+_SEX_GENES = ["XIST", "RPS4Y1", "DDX3Y", "KDM5D", "UTY", "USP9Y", "EIF1AY", "ZFY"]
 
 
 def simulate_cohort(
@@ -49,6 +56,7 @@ def simulate_cohort(
     missing_cells: float = 0.01,
     batch_effect: float = 0.0,
     hazard_ratio: float = 3.0,
+    artefact: Artefact | None = None,
 ) -> Cohort:
     """Return a cohort whose clinical column `true_subtype` holds the planted subtypes.
 
@@ -67,7 +75,12 @@ def simulate_cohort(
         missing_cells: The share of empty cells in methylation and protein layers.
         batch_effect: The spread of the features' shifts in each level of the `batch` column.
         hazard_ratio: That of the last subtype against the first; the others lie evenly between.
+        artefact: A fault that can pass for subtypes; docs/simulate.md describes each.
     """
+    if artefact is not None and artefact not in get_args(Artefact):
+        raise InputError(f"artefact={artefact} must be one of: {', '.join(get_args(Artefact))}.")
+    if (needed := _NEEDS.get(artefact)) and needed not in features:
+        raise InputError(f"artefact={artefact} lies in the {needed} layer. Add that layer.")
     if not 1 <= subtypes <= patients:
         raise InputError(f"subtypes={subtypes} must be between 1 and patients={patients}.")
     if patients * sum(features.values()) > _MAX_CELLS:
@@ -85,6 +98,9 @@ def simulate_cohort(
     clinical = _draw_clinical(log_hazard, rng).assign(
         batch=[f"B{b + 1}" for b in batch], true_subtype=[f"S{s + 1}" for s in subtype]
     )
+    marked = np.zeros(patients, bool)
+    if artefact is not None:
+        marked, clinical = _mark(artefact, clinical, rng)
 
     layers: dict[str, Layer] = {}
     for (kind, width), measured in zip(features.items(), present.T, strict=True):
@@ -93,10 +109,14 @@ def simulate_cohort(
         signal += shift * _marker_effects(subtypes, width, informative, rng)[subtype]
         signal += gradient @ rng.normal(0, gradient_strength, (gradients, width))
         signal += rng.normal(0, batch_effect, (_BATCHES, width))[batch]
+        names = [_NAMES.get(kind, "GENE{}").format(j + 1) for j in range(width)]
+        if artefact is not None and (artefact != "one_layer_batch" or not layers):
+            _add_artefact(artefact, signal, names, kind, marked, rng)
         values, scale = _to_natural_scale(signal, kind, rng)
+        if (artefact, kind) == ("depth", "mrna"):
+            values[marked] = rng.binomial(values[marked].astype(np.int64), _SHALLOW)
         if kind in _KINDS_WITH_GAPS:
             values[rng.random(values.shape) < missing_cells] = np.nan
-        names = [_NAMES.get(kind, "GENE{}").format(j + 1) for j in range(width)]
         frame = pd.DataFrame(values[measured], index[measured], names, dtype=np.float32)
         layers[kind] = Layer(kind, kind, frame, scale, scale_declared=True, source="simulated")
 
@@ -119,6 +139,56 @@ def layer_sizes(layers: Collection[str] | None, features: int | None) -> dict[Ki
         for kind in kinds
         if kind in (layers or FEATURES)
     }
+
+
+def _mark(
+    artefact: Artefact, clinical: pd.DataFrame, rng: np.random.Generator
+) -> tuple[Bools, pd.DataFrame]:
+    """Return who bears the artefact, and the clinical table with what it would record of that."""
+    patients = len(clinical)
+    match artefact:
+        case "duplicates":
+            rows = np.arange(patients)
+            return rows % 2 == 1, clinical.iloc[rows - rows % 2]
+        case "sex":
+            return (clinical["sex"] == "male").to_numpy(), clinical
+        case "normals":
+            normal = rng.random(patients) < 0.15
+            tissue = np.where(normal, "Solid Tissue Normal", "Primary Tumor")
+            return normal, clinical.assign(sample_type=tissue)
+        case "dated_batch":
+            dates = "2020-0" + clinical["batch"].str[1:] + "-11"
+            return (clinical["batch"] == "B1").to_numpy(), clinical.assign(run_date=dates)
+        case _:
+            return rng.random(patients) < 0.5, clinical
+
+
+def _add_artefact(
+    artefact: Artefact,
+    signal: Floats,
+    names: list[str],
+    kind: Kind,
+    marked: Bools,
+    rng: np.random.Generator,
+) -> None:
+    patients, width = signal.shape
+    match artefact, kind:
+        case "duplicates", _:
+            again = np.flatnonzero(marked)
+            signal[again] = signal[again - 1] + rng.normal(0, 0.15, (len(again), width))
+        case "sex", "mrna":
+            genes = _SEX_GENES[:width]
+            names[: len(genes)] = genes
+            lacking = marked[:, None] == (np.array(genes) == "XIST")
+            signal[:, : len(genes)] += np.where(lacking, -8, 4)
+        case "sex", "methylation":
+            signal[marked, : width // 20] -= 5
+        case "arms", "cnv":
+            arms = rng.choice([-2, 0, 2], (patients, 20), p=[0.2, 0.6, 0.2])
+            signal[:] = arms[:, np.sort(rng.choice(20, width, p=rng.dirichlet([3] * 20)))]
+            signal += rng.normal(0, 0.45, signal.shape)
+        case "normals" | "one_layer_batch" | "dated_batch", _:
+            signal[marked] += rng.normal(0, 1.5, width) * (rng.random(width) < 0.4)
 
 
 def _draw_subtypes(patients: int, subtypes: int, rng: np.random.Generator) -> Ints:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from omicsnet.cluster.algorithms import base_clusterer
-from omicsnet.cluster.choice import Evidence
+from omicsnet.cluster.artefacts import Explanations
 from omicsnet.cluster.partitions import candidate_ks
 from omicsnet.cluster.results import no_subtypes
+from omicsnet.cluster.structure import Evidence
 from omicsnet.cluster.subtypes import find_subtypes
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
@@ -40,12 +41,16 @@ def discover(
         check_screen(cohort, settings)
         cohort, notes = usable_layers(cohort, settings)
         patients = eligible_patients(cohort, settings)
-        finish = _screen_and_cluster(cohort, len(patients), settings, references, stopwatch)
+        cluster = _screen_and_cluster(cohort, len(patients), settings, references, stopwatch)
         prepare_for = partial(
             prepare, cohort, settings=settings.prepare, references=references, runtime=runtime
         )
         prepared = prepare_for(patients)
         prepared = replace(prepared, notes=(*notes, *prepared.notes))
+
+    def finish(embedding: Embedding) -> Discovery:
+        return cluster(replace(embedding, sex_linked=prepared.sex_linked))
+
     with stopwatch.stage("embed"):
         match settings.autoencoder.kind:
             case "shared":
@@ -121,7 +126,9 @@ def default_embedding(
     if embedding.linear is not None:
         return embedding
     linear = TrainSettings(
-        prepare=PrepareSettings(remove=settings.prepare.remove),
+        prepare=PrepareSettings(
+            remove=settings.prepare.remove, sex_chromosomes=settings.prepare.sex_chromosomes
+        ),
         autoencoder=AutoencoderSettings(nonlinear=False),
     )
     return embed(
@@ -134,4 +141,5 @@ def structure_evidence(
 ) -> Evidence:
     default = default_embedding(embedding, settings, references)
     assert default.linear is not None
-    return Evidence(default.linear, default.has_signal, settings.verdict.level)
+    explanations = Explanations(default.cohort, default.layer_scores)
+    return Evidence(default.linear, default.has_signal, settings.verdict.level, explanations)

@@ -1,6 +1,6 @@
 """The linear start of the shared autoencoder."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -72,17 +72,3 @@ def project(inputs: pd.DataFrame, projection: Floats, patients: pd.Index) -> Flo
     scores = pd.DataFrame(inputs.to_numpy(np.float64) @ projection, inputs.index)
     values: Floats = scores.reindex(patients).to_numpy()
     return values
-
-
-def with_axes(
-    encoders: dict[str, LayerEncoder], extra: dict[str, Floats]
-) -> dict[str, LayerEncoder]:
-    """Append axes that each belong to one layer."""
-
-    def widened(name: str, linear: Floats) -> Floats:
-        parts = [
-            v if key == name else np.zeros((len(linear), v.shape[1])) for key, v in extra.items()
-        ]
-        return np.hstack([linear, *parts])
-
-    return {name: replace(e, linear=widened(name, e.linear)) for name, e in encoders.items()}

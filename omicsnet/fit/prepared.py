@@ -9,6 +9,7 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
 from omicsnet.prepare.fit import prepare_layer
 from omicsnet.prepare.patients import removed_covariates
+from omicsnet.prepare.sex import sex_of
 from omicsnet.prepare.transform import LayerTransform
 from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.stats.arrays import Ints
@@ -22,6 +23,7 @@ class Prepared:
     inputs: dict[str, pd.DataFrame]
     patients: pd.Index
     notes: tuple[str, ...]
+    sex_linked: tuple[str, ...]
 
 
 def prepare(
@@ -32,10 +34,10 @@ def prepare(
     runtime: Runtime,
 ) -> Prepared:
     """Fit each layer's transform to these patients alone."""
-    covariates = removed_covariates(cohort, settings)
+    covariates, sex = removed_covariates(cohort, settings), sex_of(cohort)
     layers = {
         name: runtime.cached(
-            prepare_layer, layer.subset(patients), settings, references, covariates
+            prepare_layer, layer.subset(patients), settings, references, covariates, sex
         )
         for name, layer in cohort.layers.items()
     }
@@ -47,6 +49,7 @@ def prepare(
         {name: layer.inputs for name, layer in layers.items()},
         patients,
         tuple(notes),
+        tuple(feature for layer in layers.values() for feature in layer.sex_linked),
     )
 
 

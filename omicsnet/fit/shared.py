@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.data import Cohort
-from omicsnet.fit.linear_start import LinearStart, fit_linear_start, with_axes
+from omicsnet.fit.linear_start import LinearStart, fit_linear_start
 from omicsnet.fit.prepared import Prepared
-from omicsnet.fit.private_axes import private_axes
 from omicsnet.fit.results import Embedding
 from omicsnet.model.embedders import LayerEncoder, SharedEmbedder, as_coordinates
 from omicsnet.prepare.axes import code_covariance, combine_codes, measured, recovered_share
@@ -37,11 +36,8 @@ def embed_shared(
         if not layer.used
     ]
     encoders = start.encoders()
-    # In yes-or-no data every common feature is a gap, so gaps are sought in the other layers.
-    continuous = [name for name, layer in cohort.layers.items() if layer.scale != "binary"]
-    private = private_axes(start, continuous, _place(start, encoders).var(axis=0).max())
-    notes += [f"{name}: some patients stand apart in this layer alone." for name in private]
-    encoders = with_axes(encoders, private)
+    # Any common mutation, gain or loss is a gap, so gaps are sought in the other layers.
+    continuous = [n for n, v in cohort.layers.items() if v.scale != "binary" and v.kind != "cnv"]
     linear, tested = _place(start, encoders), _from_layers(start, encoders, continuous)
 
     trial = None
@@ -62,7 +58,7 @@ def embed_shared(
         notes.append(
             f"{counted(int((~rows).sum()), 'patient')} had too few layers to be clustered."
         )
-    variants = _variants(start, private, linear, coordinates, settings)
+    variants = _variants(start, linear, coordinates, settings)
     return Embedding(
         SharedEmbedder(prepared.transforms, encoders, covariance),
         cohort,
@@ -72,6 +68,11 @@ def embed_shared(
         notes=tuple(notes),
         linear=as_coordinates(tested[rows], prepared.patients[rows]).dropna(),
         has_signal=start.has_signal,
+        layer_scores={
+            name: pd.DataFrame(layer.scores, prepared.patients).dropna()
+            for name, layer in start.layers.items()
+            if layer.used and start.has_signal
+        },
         variants=tuple(variant[rows] for variant in variants),
     )
 
@@ -101,7 +102,6 @@ def _well_measured(codes: list[Floats], covariance: Floats) -> Bools:
 
 def _variants(
     start: LinearStart,
-    private: dict[str, Floats],
     linear: Floats,
     coordinates: Floats,
     settings: TrainSettings,
@@ -110,7 +110,7 @@ def _variants(
     cluster, rng, variants = settings.cluster, np.random.default_rng(settings.seed), []
     for _ in range(min(cluster.refits, cluster.resamples) if cluster.consensus else 0):
         rows = rng.permutation(len(linear))[: max(2, int(cluster.resample_share * len(linear)))]
-        refitted = _place(start, with_axes(start.encoders(rows), private))
+        refitted = _place(start, start.encoders(rows))
         # The non-linear part is carried over into the refit's axes.
         variants.append(refitted + (coordinates - linear) @ np.linalg.lstsq(linear, refitted)[0])
     return variants

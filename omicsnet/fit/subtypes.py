@@ -1,6 +1,6 @@
 """The whole fit: discovery, classifiers, a call for every patient, and the model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,13 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
 from omicsnet.fit.assays import train_and_test
 from omicsnet.fit.assigner import build_assigner
-from omicsnet.fit.discover import discover
 from omicsnet.fit.inputs import check_classifier
 from omicsnet.fit.results import Discovery
 from omicsnet.fit.routes import Task
+from omicsnet.fit.search import search
 from omicsnet.model.calls import calls_table
 from omicsnet.model.subtype_model import SubtypeModel
+from omicsnet.prepare.set_aside import SetAside
 from omicsnet.progress import Stopwatch
 from omicsnet.settings.predict import PredictSettings
 from omicsnet.settings.train import TrainSettings
@@ -56,12 +57,27 @@ def fit_subtypes(
     check_classifier(cohort, settings)
     references, stopwatch = references or References(), stopwatch or Stopwatch()
     runtime = runtime or Runtime(settings.trainer, settings.seed)
-    discovery = discover(
-        cohort, settings, references=references, runtime=runtime, stopwatch=stopwatch
-    )
-    return classify(
-        discovery, settings, references=references, runtime=runtime, stopwatch=stopwatch
-    )
+    discovery = search(cohort, settings, references, runtime, stopwatch)
+    fit = classify(discovery, settings, references=references, runtime=runtime, stopwatch=stopwatch)
+    if fit.calls is None:
+        return fit
+    everyone = cohort.select(settings.layers).patients
+    return replace(fit, calls=_with_the_rest(fit.calls, everyone, discovery.set_aside))
+
+
+def _with_the_rest(calls: pd.DataFrame, everyone: pd.Index, aside: SetAside) -> pd.DataFrame:
+    """Give a row to those who took no part. A repeated sample shares its twin's call."""
+    if not len(rest := everyone.difference(calls.index)):
+        return calls
+    rows = calls.reindex([aside.repeats.get(patient, patient) for patient in rest]).set_axis(rest)
+    reasons = dict.fromkeys(aside.normals, "The clinical table calls this sample normal tissue.")
+    for repeat, kept in aside.repeats.items():
+        reasons[repeat] = f"The sample is nearly identical to {kept}, and shares its call."
+    rows["reason"] = [
+        reasons.get(p, "The patient lacks the layers that were clustered.") for p in rest
+    ]
+    rows["source"] = np.where(rows["subtype"].notna(), "predicted", "withheld")
+    return pd.concat([calls, rows.fillna({"layers": ""})]).reindex(everyone)
 
 
 def classify(

@@ -10,7 +10,9 @@ import pandas as pd
 from omicsnet.cohort.data import EXPRESSION_KINDS, Layer
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
+from omicsnet.prepare.sex import following_sex, on_sex_chromosomes
 from omicsnet.settings.prepare import PrepareSettings
+from omicsnet.wording import counted
 
 _BLOCK_CELLS = 5_000_000
 # Under adaptive scaling, a binary feature needs this share of carriers, and at least three.
@@ -23,9 +25,12 @@ class Selection:
     # Each feature's gene, where features are to be averaged by gene.
     genes: tuple[str, ...] | None
     notes: tuple[str, ...]
+    sex_linked: tuple[str, ...]
 
 
-def select_features(layer: Layer, settings: PrepareSettings, references: References) -> Selection:
+def select_features(
+    layer: Layer, settings: PrepareSettings, references: References, sex: pd.Series | None = None
+) -> Selection:
     """Drop unwanted, sparse and constant features, then keep the most variable, sorted by name."""
     summary = _summarise(layer.analysed)
     keep = (summary["missing"] <= settings.max_missing_share) & (summary["sd"] > 0)
@@ -48,9 +53,22 @@ def select_features(layer: Layer, settings: PrepareSettings, references: Referen
     if layer.kind == "cnv" and settings.scaling == "adaptive":
         # The most variable genes all lie on a few arms; a hash spreads the choice over the genome.
         kept = pd.Series([zlib.crc32(name.encode()) for name in kept.index], kept.index)
-    features = kept.nlargest(settings.top_features or len(kept)).index.sort_values()
+    wanted, sex_linked = settings.top_features or len(kept), tuple[str, ...]()
+    if settings.sex_chromosomes == "drop":
+        # Twice as many as are wanted leaves enough, and spares reading a whole array again.
+        candidates = layer.analysed[kept.nlargest(2 * wanted).index]
+        linked = on_sex_chromosomes(layer, candidates.columns, references).union(
+            following_sex(candidates, sex)
+        )
+        if 0 < len(linked) < candidates.shape[1]:
+            kept = kept[candidates.columns].drop(linked)
+            sex_linked = tuple(linked)
+            notes += (f"{layer.name}: {counted(len(linked), 'sex-linked feature')} left out.",)
+    features = kept.nlargest(wanted).index.sort_values()
     note = f"{layer.name}: {len(features):,} of {len(summary):,} features were used."
-    return Selection(features, None if genes is None else tuple(genes[features]), (*notes, note))
+    return Selection(
+        features, None if genes is None else tuple(genes[features]), (*notes, note), sex_linked
+    )
 
 
 def _summarise(values: pd.DataFrame) -> pd.DataFrame:

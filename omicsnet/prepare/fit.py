@@ -25,6 +25,7 @@ class PreparedLayer:
     # The training patients, transformed. Every column is centred.
     inputs: pd.DataFrame
     notes: tuple[str, ...]
+    sex_linked: tuple[str, ...]
 
 
 def prepare_layer(
@@ -32,9 +33,10 @@ def prepare_layer(
     settings: PrepareSettings,
     references: References,
     covariates: pd.DataFrame | None = None,
+    sex: pd.Series | None = None,
 ) -> PreparedLayer:
     """Fit to all the patients of `layer`, removing the effects of `covariates` (by patient)."""
-    selection = select_features(layer, settings, references)
+    selection = select_features(layer, settings, references, sex)
     values = layer.analysed[selection.features]
     cells = values.to_numpy()
     means = np.asarray(np.nanmean(cells, axis=0, dtype=np.float64))
@@ -64,6 +66,7 @@ def prepare_layer(
         replace(transform, rescale=np.stack([centre, factors]), removal=removal),
         pd.DataFrame(inputs.astype(np.float32), unscaled.index, unscaled.columns),
         selection.notes,
+        selection.sex_linked,
     )
 
 

@@ -26,6 +26,13 @@ class Items:
 
 
 @dataclass(frozen=True)
+class Outline:
+    """Lines whose indents matter."""
+
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Plot:
     # The file's name, without folder or suffix.
     name: str
@@ -71,7 +78,7 @@ class Card:
     facts: dict[str, list[str]]
 
 
-Block = Text | Items | Plot | Table | Finding | Card
+Block = Text | Items | Outline | Plot | Table | Finding | Card
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from omicsnet.classify.results import AssayTable
+from omicsnet.cluster.results import Tree
 from omicsnet.cohort.checks import Finding
 from omicsnet.cohort.data import Cohort
 from omicsnet.describe.driver_results import Drivers, Panel
@@ -44,3 +45,15 @@ class Contents:
     # Seconds by stage, and versions by library.
     seconds: dict[str, float] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def tree(self) -> Tree | None:
+        """The levels that hold, where `k=auto` chose by evidence."""
+        clustering = self.discovery.clustering if self.discovery else None
+        if clustering is None or clustering.tree is None:
+            return None
+        structure = self.verdict.structure if self.verdict else None
+        # The verdict's refits may have overturned what choosing K found.
+        if structure and clustering.structure and structure.kind != clustering.structure.kind:
+            return Tree.flat(clustering.labels, structure.kind)
+        return clustering.tree

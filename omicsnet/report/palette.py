@@ -1,6 +1,5 @@
 """Each subtype's name, place and colour: the same in every table and figure."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -10,6 +9,7 @@ from matplotlib.colors import is_color_like, to_hex
 
 from omicsnet.errors import InputError, import_extra
 from omicsnet.settings.report import ReportSettings
+from omicsnet.wording import with_names
 
 # Okabe and Ito's colours, then Paul Tol's: both sets are safe for colour-blind readers.
 SUBTYPE_COLOURS = (
@@ -22,7 +22,7 @@ OTHER_COLOURS = (
     *("#c3c9e8", "#6b7d3a", "#e8b4b8", "#7d7d7d", "#e3d96f"),
 )
 INK, GREY, FAINT = "#1f2933", "#6b7785", "#e4e7eb"
-SUPPORTED, PARTLY = "#8fc9b0", "#f5d98f"
+SUPPORTED, PARTLY, DOUBTED = "#8fc9b0", "#f5d98f", "#f0a79e"
 HIGH, LOW = "#b2182b", "#2166ac"
 
 # The columns of a table that hold subtypes.
@@ -91,5 +91,4 @@ class Palette:
         return table.assign(**{c: table[c].astype(object).replace(renamed) for c in columns})
 
     def in_text(self, sentence: str) -> str:
-        """Give C1, C2, ... their shown names. Other names could be any word, so they stay."""
-        return re.sub(r"\bC\d+\b", lambda found: self.names.get(found[0], found[0]), sentence)
+        return with_names(sentence, self.names)

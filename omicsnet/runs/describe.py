@@ -16,6 +16,7 @@ from omicsnet.fit.discover import embed
 from omicsnet.fit.results import Discovery
 from omicsnet.model.profiles import expectations
 from omicsnet.model.subtype_model import SubtypeModel
+from omicsnet.prepare.set_aside import find_set_aside
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
 from omicsnet.runs.folder import open_run_folder
@@ -117,13 +118,17 @@ def _find_labels(name: str, cohort: Cohort) -> tuple[str | pd.Series, str]:
 def _judged(
     results: Contents, labels: pd.Series, references: References, stopwatch: Stopwatch
 ) -> Run:
-    settings, cohort = results.settings, results.cohort.subset(labels.index)
+    settings, labelled = results.settings, results.cohort.subset(labels.index)
+    # Labels may well tell tumours from normal tissue, so only repeats are set aside.
+    aside = find_set_aside(labelled, set(settings.prepare.set_aside) - {"normals"})
+    cohort, everyone = aside.removed_from(labelled), labels
+    labels = labels.drop(list(aside.repeats))
     runtime = Runtime(settings.trainer, settings.seed)
     embedding = embed(cohort, settings, references=references, runtime=runtime, stopwatch=stopwatch)
-    discovery = Discovery(embedding, None)
+    discovery = Discovery(replace(embedding, notes=(*aside.notes, *embedding.notes)), None, aside)
     with stopwatch.stage("verdict"):
         verdict = judge(cohort, labels, discovery, settings, references=references, replicate=False)
-    layers = cohort.presence.apply(lambda has: ",".join(has.index[has]), axis=1)
-    calls = pd.DataFrame({"subtype": labels, "confidence": np.nan, "layers": layers})
+    layers = labelled.presence.apply(lambda has: ",".join(has.index[has]), axis=1)
+    calls = pd.DataFrame({"subtype": everyone, "confidence": np.nan, "layers": layers})
     results = replace(results, labels=labels, discovery=discovery, verdict=verdict)
     return Run(results, calls.rename_axis("sample"))

@@ -21,7 +21,7 @@ SUBTYPES = "subtypes.tsv"
 SWEEP_MARK = "multirun.yaml"
 _WORK = ".incomplete"
 _RESULTS = (
-    *(CONFIG, SUBTYPES, "embedding.tsv", "curves.csv", "report.html"),
+    *(CONFIG, SUBTYPES, "levels.tsv", "embedding.tsv", "curves.csv", "report.html"),
     *("model", "record", "tables", "figures"),
 )
 

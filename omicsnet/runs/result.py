@@ -16,7 +16,8 @@ from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.contents import Contents
 from omicsnet.runs.summary import summarise
 from omicsnet.stats.order import natural_order
-from omicsnet.wording import listed
+from omicsnet.verdict.sentences import drawn_tree
+from omicsnet.wording import listed, with_names
 
 _WIDTH = 100
 # The notes that say that data went unused, a pattern for each topic. The report has all notes.
@@ -24,6 +25,7 @@ _UNUSED = (
     "^Not read",
     "(^|: )Not used|: Not read|Taken for patients",
     "is not tested",
+    "^Set aside",
     "count as sequenced",
     "as a code for a missing value",
     "list of features",
@@ -70,6 +72,13 @@ class Run:
         return shown(self.calls, self.results.settings.report.shown_names(names))
 
     @property
+    def levels(self) -> pd.DataFrame | None:
+        """The contents of levels.tsv: each clustered patient's group at each level of the tree."""
+        if (tree := self.results.tree) is None:
+            return None
+        return tree.labels.map(self._named).rename_axis("sample")
+
+    @property
     def embedding(self) -> pd.DataFrame | None:
         """The coordinates that were clustered, indexed by patient."""
         discovery = self.results.discovery
@@ -90,14 +99,30 @@ class Run:
         blocks = [fill(line) for line in self._sentences()]
         if len(sizes := self._sizes()) > 1:
             blocks.append(sizes.to_string(index=False, na_rep="-", float_format="{:.2f}".format))
+        blocks += self._tree()
         return "\n\n".join([*blocks, *map(fill, self._cautions()), *self._where()])
 
     def _repr_html_(self) -> str:
         blocks = [f"<p>{escape(line)}</p>" for line in self._sentences()]
         if len(sizes := self._sizes()) > 1:
             blocks.append(sizes.to_html(index=False, na_rep="", float_format="{:.2f}".format))
+        blocks += [f"<pre>{escape(tree)}</pre>" for tree in self._tree()]
         blocks += [f"<p>{escape(line)}</p>" for line in (*self._cautions(), *self._where())]
         return "".join(blocks)
+
+    def _tree(self) -> list[str]:
+        tree = self.results.tree
+        return [self._named("\n".join(drawn_tree(tree)))] if tree and len(tree.splits) > 1 else []
+
+    def _named(self, text: str) -> str:
+        return with_names(text, self._names)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        labels = self.results.labels
+        return self.results.settings.report.shown_names(
+            natural_order(() if labels is None else labels)
+        )
 
     def _where(self) -> list[str]:
         if self.folder is None:
@@ -123,6 +148,8 @@ class Run:
         cohort = self.results.cohort
         of_layers = (f"{n}: {note}" for n, layer in cohort.layers.items() for note in layer.notes)
         notes = [*cohort.notes, *of_layers, *self.summary["notes"]]
+        said = " ".join(self.summary["verdict"])
+        notes = [note for note in notes if note not in said]
         cautions = [" ".join(filter(re.compile(topic).search, notes)) for topic in _UNUSED]
         if topics := dict.fromkeys(finding.topic for finding in self.results.checks or ()):
             kinds = listed(_FINDINGS.get(topic, topic) for topic in topics)

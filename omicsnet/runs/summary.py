@@ -2,6 +2,7 @@
 
 import math
 import platform
+from dataclasses import asdict
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -34,6 +35,7 @@ def summarise(results: Contents) -> dict[str, Any]:
     chosen = scores.loc[k] if k in scores.index else {}
     failure = discovery.embedding.failure if discovery else None
     structure = (verdict and verdict.structure) or (clustering and clustering.structure)
+    tree = results.tree
     replication = verdict and verdict.replication
     sentences = [text for text in verdict.sentences.values() if text] if verdict else []
     if results.validation:
@@ -50,6 +52,10 @@ def summarise(results: Contents) -> dict[str, Any]:
         "failure": failure,
         "sizes": {} if labels is None else labels.value_counts().to_dict(),
         "structure": structure.kind if structure else "none" if k == 1 else None,
+        "cause": structure.cause or None if structure else None,
+        "levels": [asdict(split) for split in tree.splits] if tree else [],
+        "at_limit": bool(clustering and clustering.at_limit),
+        "one_layer_splits": list(clustering.private) if clustering else [],
         "also_supported": list(clustering.also_supported) if clustering else [],
         "skipped": clustering.skipped if clustering else {},
         "pac": scores["pac"].dropna().to_dict() if "pac" in scores else {},

@@ -22,7 +22,8 @@ def write_into(folder: RunFolder, run: Run) -> Run:
         from omicsnet.report.write import write_report
 
         (staging / CONFIG).write_text(to_yaml(settings), encoding="utf-8")
-        for name, table in (("subtypes", run.subtypes), ("embedding", run.embedding)):
+        tables = {"subtypes": run.subtypes, "levels": run.levels, "embedding": run.embedding}
+        for name, table in tables.items():
             if table is not None:
                 write_table(table, staging / f"{name}.tsv", index=True)
         if run.model is not None:

@@ -31,6 +31,13 @@ class PrepareSettings:
     probes: Literal["keep", "filter", "islands"] = "filter"
     # Discovery patients must have been followed for between these many days; null admits all.
     follow_up_days: tuple[NonNegative, NonNegative] | None = None
+    # `drop` keeps features of X and Y, and any others that tell the sexes apart, out of discovery.
+    sex_chromosomes: Literal["drop", "keep"] = "drop"
+    # The samples that take no part in discovery: all but one of those that are nearly identical,
+    # and those that the clinical table calls normal tissue.
+    set_aside: list[Literal["duplicates", "normals"]] = field(
+        default_factory=lambda: ["duplicates", "normals"]
+    )
     # Clinical columns whose effect is removed before embedding, such as a batch.
     remove: list[str] = field(default_factory=list)
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from omicsnet.cluster.artefacts import Explanations, biological_columns, patient_variables
 from omicsnet.cohort.data import Cohort
 from omicsnet.stats.categories import encode
 from omicsnet.stats.contingency import chi_squared
@@ -24,15 +26,25 @@ _RESAMPLES = 1999
 
 @dataclass(frozen=True)
 class Confounding:
-    # One row per variable: variable, kind (`technical`, `missing layers` or `mean signal`),
+    # One row per variable: variable, kind (`technical`, `sex`, `missing layers` or `mean signal`),
     # measure, effect (0 to 1), p, q, confounded, and inseparable_from: the clinical column that
     # a technical one is nested in and that accounts for its association, or else empty.
     table: pd.DataFrame
     sentences: tuple[str, ...]
 
 
-def assess_confounding(cohort: Cohort, labels: pd.Series, *, level: float = 0.05) -> Confounding:
-    """Test the subtypes against each technical variable, at a false discovery rate of `level`."""
+def assess_confounding(
+    cohort: Cohort,
+    labels: pd.Series,
+    *,
+    level: float = 0.05,
+    explanations: Explanations | None = None,
+) -> Confounding:
+    """Test the subtypes against each technical variable, at a false discovery rate of `level`.
+
+    Real subtypes often differ in sex and in mean signal. Those raise an alarm only where
+    `explanations` finds that they account for the difference between two subtypes.
+    """
     labels = labels.dropna()
     rows = [
         (name, kind, *_association(labels, values.reindex(labels.index)))
@@ -47,17 +59,28 @@ def assess_confounding(cohort: Cohort, labels: pd.Series, *, level: float = 0.05
         for name, kind, is_strong in zip(table["variable"], table["kind"], strong, strict=True)
     ]
     table["confounded"] = strong & np.array([not name for name in nested_in], dtype=bool)
+    natural = table["kind"].isin(("sex", "mean signal"))
+    if (strong & natural).any():
+        table["confounded"] &= ~natural | table["variable"].isin(_to_blame(labels, explanations))
     table["inseparable_from"] = nested_in
     return Confounding(table, tuple(_sentences(table, level)) if labels.nunique() > 1 else ())
 
 
+def _to_blame(labels: pd.Series, explanations: Explanations | None) -> set[str]:
+    pairs = combinations(labels.unique(), 2)
+    splits = (labels[labels.isin(pair)] == pair[1] for pair in pairs)
+    causes = filter(None, map(explanations.of, splits)) if explanations else ()
+    return {_mean_signal(c.source) if c.kind == "signal" else c.kind for c in causes}
+
+
+def _mean_signal(layer: str) -> str:
+    return f"mean {words(layer)} signal"
+
+
 def _variables(cohort: Cohort) -> Iterator[tuple[str, str, pd.Series]]:
-    for name in cohort.roles.technical:
-        yield name, "technical", cohort.clinical[name]
-    patterns = np.unique(cohort.presence, axis=0, return_inverse=True)[1]
-    yield "missing layers", "missing layers", pd.Series(patterns.astype(str), cohort.patients)
+    yield from patient_variables(cohort)
     for name, values in cohort.analysed.items():
-        yield f"mean {words(name)} signal", "mean signal", values.mean(axis=1)
+        yield _mean_signal(name), "mean signal", values.mean(axis=1)
 
 
 def _association(labels: pd.Series, values: pd.Series) -> tuple[str, float, float]:
@@ -90,15 +113,14 @@ def _counts(first: pd.Series, second: pd.Series) -> np.ndarray:
 
 
 def _nested_in(cohort: Cohort, labels: pd.Series, technical: str, level: float) -> str:
-    """Name a clinical column that `technical` gives away, and within which it matters no more."""
+    """Name a biological column that `technical` gives away, and within which it matters no more."""
     clinical = cohort.clinical.reindex(labels.index)
     if is_measurement(clinical[technical]):
         return ""
-    for name in dict.fromkeys([*cohort.roles.reference, *clinical.columns]):
+    for name in biological_columns(cohort):
         both = clinical[[technical, name]].dropna()
         if (
-            name in cohort.roles.technical
-            or len(both) < _NESTED * clinical[technical].count()
+            len(both) < _NESTED * clinical[technical].count()
             or not 2 <= both[name].nunique() <= MAX_LEVELS
         ):
             continue
@@ -125,7 +147,7 @@ def _sentences(table: pd.DataFrame, level: float) -> Iterator[str]:
                 f"{row.inseparable_from}: the two cannot be told apart, so it is no proof of an "
                 "artefact."
             )
-        elif row.kind == "technical":
+        elif row.kind in ("technical", "sex"):
             yield (
                 f"The subtypes are confounded with {row.variable} ({evidence}) and may be an "
                 f"artefact of it. To see what lies beyond it, set prepare.remove=[{row.variable}]."
@@ -139,12 +161,13 @@ def _sentences(table: pd.DataFrame, level: float) -> Iterator[str]:
         rows = table[flagged & signal].itertuples()
         names = listed(f"{row.variable} ({row.measure} {row.effect:.2f})" for row in rows)
         yield (
-            f"The subtypes follow each patient's {names}. That can be sample quality or loading, "
-            "or biology that affects the whole genome."
+            f"The subtypes follow each patient's {names}, and no other layer backs them up. "
+            "That can be sequencing depth, loading or sample quality."
         )
     weak = ~flagged & (table["q"] < level)
     if weak.any():
-        yield f"They are only weakly associated with {listed(table.loc[weak, 'variable'])}."
+        names = listed(dict.fromkeys(table["variable"].mask(signal, "mean signal")[weak]))
+        yield f"They are associated with {names}, but not in a way that would account for them."
     clear = table[~flagged & ~weak]
     unrelated = list(clear.loc[~signal, "variable"])
     if len(clear) > len(unrelated):

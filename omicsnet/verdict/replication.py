@@ -7,14 +7,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
-from sklearn.metrics import adjusted_rand_score
 
+from omicsnet.cluster.gaps import MIN_GROUP
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.fit.discover import discover
 from omicsnet.fit.results import Discovery, Embedding
 from omicsnet.progress import progress_bar
 from omicsnet.settings.train import TrainSettings
+from omicsnet.stats.categories import adjusted_rand
 from omicsnet.stats.order import natural_order
 from omicsnet.training.runtime import Runtime
 from omicsnet.verdict.results import Replication
@@ -32,6 +33,7 @@ def refit(
         stop_after="cluster",
         layers=None,
         features=None,
+        features_in=None,
         cluster=replace(settings.cluster, always_try_all=False),
     )
     # Those who were clustered are dealt out evenly, and then the rest.
@@ -66,10 +68,12 @@ def assess_replication(
         by_subtype[name] = pd.DataFrame([each[1] for each in compared]).mean()
         by_patient[name] = pd.DataFrame([each[2] for each in compared]).mean()
     subtypes = pd.Index(natural_order(labels), name="subtype")
+    # One patient who is alone in every refit would look perfectly stable.
+    sizes = labels.value_counts()
     return Replication(
         agreement["seeds"],
         agreement["resamples"],
-        pd.DataFrame(by_subtype).reindex(subtypes),
+        pd.DataFrame(by_subtype).reindex(sizes.index[sizes >= MIN_GROUP]).reindex(subtypes),
         pd.DataFrame(by_patient).reindex(labels.index),
     )
 
@@ -83,4 +87,4 @@ def _compare(labels: pd.Series, other: pd.Series) -> tuple[float, pd.Series, pd.
     rows, columns = linear_sum_assignment(jaccard, maximize=True)
     match = pd.Series(table.columns[columns], table.index[rows])
     overlap = pd.Series(jaccard[rows, columns], match.index).reindex(table.index, fill_value=0)
-    return adjusted_rand_score(labels, other), overlap, (labels.map(match) == other).astype(float)
+    return adjusted_rand(labels, other), overlap, (labels.map(match) == other).astype(float)

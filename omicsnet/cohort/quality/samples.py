@@ -1,32 +1,67 @@
 """Patients who are too alike, or too unlike the rest, and axes that follow a batch."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 
-from omicsnet.cohort.data import Kind
-from omicsnet.cohort.quality.profile import Profile
-from omicsnet.stats.arrays import Floats
+from omicsnet.cohort.data import Kind, Layer
+from omicsnet.cohort.quality.profile import Profile, profile_layer
+from omicsnet.stats.arrays import Floats, Ints
 
 _SKETCH = 64
 _BLOCK = 500
 _WINDOW = 2000
-# A twin lies closer than this share of the distance to the fourth nearest patient.
+# A twin lies closer than this share of the distance to the seventh nearest patient.
+_NEIGHBOURS = 7
 _TWIN_RATIO = 0.35
+# Without the leading components, that is a correlation of about 0.6, which among many features
+# is far beyond chance.
+_RESIDUAL_TWIN_RATIO = 0.65
+_PATIENTS_PER_AXIS = 20
+_MANY_FEATURES = 100
 # Different tumours often gain and lose the same arms.
 _COPY_NUMBER_TWIN_RATIO = 0.1
 _OUTLIER_MADS = 6.0
 _BATCH_SHARE = 0.3
+# The checks and discovery both ask for a layer's twins.
+_TWINS: WeakKeyDictionary[Layer, list[tuple[str, str]] | None] = WeakKeyDictionary()
 
 
-def find_twins(profile: Profile, kind: Kind) -> list[tuple[str, str]]:
-    """Return pairs of patients who are far closer to each other than to anyone else."""
-    values = profile.values
+def twins_in(layer: Layer, profile: Profile | None = None) -> list[tuple[str, str]] | None:
+    """Return pairs far closer to each other than to anyone else; None if the layer cannot tell."""
+    if layer not in _TWINS:
+        # A few mutations say too little about a patient.
+        profile = profile or (None if layer.kind == "mutation" else profile_layer(layer))
+        _TWINS[layer] = None if profile is None else _find_twins(profile, layer.kind)
+    return _TWINS[layer]
+
+
+def _find_twins(profile: Profile, kind: Kind) -> list[tuple[str, str]]:
+    values, order = profile.values, np.argsort(profile.axes[:, 0])
+    nearness = (_COPY_NUMBER_TWIN_RATIO, 4) if kind == "cnv" else (_TWIN_RATIO, _NEIGHBOURS)
+    pairs = _close_pairs(values, order, *nearness)
+    if kind != "cnv" and values.shape[1] >= _MANY_FEATURES:
+        # Alike tumours share the leading components. Only a repeat also shares what is left.
+        axes = profile.axes[:, : len(values) // _PATIENTS_PER_AXIS]
+        axes = (axes / np.linalg.norm(axes, axis=0)).astype(np.float32)
+        rest = values - axes @ (axes.T @ values)
+        rest /= np.linalg.norm(rest, axis=1, keepdims=True).clip(min=1e-12)
+        pairs |= _close_pairs(rest, order, _RESIDUAL_TWIN_RATIO, _NEIGHBOURS)
+    return [(profile.patients[first], profile.patients[second]) for first, second in sorted(pairs)]
+
+
+def _close_pairs(
+    values: Floats, order: Ints, ratio: float, neighbours: int
+) -> set[tuple[int, ...]]:
     mixing = np.random.default_rng(0).standard_normal((values.shape[1], _SKETCH), dtype=np.float32)
     sketch = values @ mixing
-    lengths = np.square(sketch).sum(axis=1)
-    nearest, distances = np.empty((len(values), 4), int), np.empty((len(values), 4))
+    lengths, shape = (
+        np.square(sketch).sum(axis=1),
+        (len(values), min(neighbours, len(values) // 2)),
+    )
+    nearest, distances = np.empty(shape, int), np.empty(shape)
     # Twins lie side by side on the first axis, so a large cohort needs only a window of it.
-    order = np.argsort(profile.axes[:, 0])
     for start in range(0, len(values), _BLOCK):
         first = max(start - _WINDOW, 0)
         rows, window = order[start : start + _BLOCK], order[first : start + _BLOCK + _WINDOW]
@@ -40,10 +75,12 @@ def find_twins(profile: Profile, kind: Kind) -> list[tuple[str, str]]:
     # Tumours without any change, as copy number has many, are alike without being the same.
     apart = np.maximum(distances.max(axis=1), 1e-6)
     usual = apart > np.median(apart) / 2
-    ratio = _COPY_NUMBER_TWIN_RATIO if kind == "cnv" else _TWIN_RATIO
-    close = (distances < ratio * apart[:, None]) & usual[:, None] & usual[nearest]
-    pairs = {tuple(sorted((row, nearest[row, rank]))) for row, rank in np.argwhere(close)}
-    return [(profile.patients[first], profile.patients[second]) for first, second in sorted(pairs)]
+    close = (
+        (distances < ratio * np.minimum(apart[:, None], apart[nearest]))
+        & usual[:, None]
+        & usual[nearest]
+    )
+    return {tuple(sorted((row, nearest[row, rank]))) for row, rank in np.argwhere(close)}
 
 
 def find_outliers(profile: Profile) -> list[str]:

@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from omicsnet.cluster.results import Clustering
-from omicsnet.report.blocks import Block, Items, Plot, Table, Text
+from omicsnet.report.blocks import Block, Items, Outline, Plot, Table, Text
 from omicsnet.report.charts.labels import label_columns
 from omicsnet.report.charts.matrix import SEQUENTIAL, shade
 from omicsnet.report.charts.tracks import Track, draw_tracks, drawn_patients
@@ -18,6 +18,7 @@ from omicsnet.report.layout import similar_together
 from omicsnet.report.palette import FAINT, HIGH, INK, Palette
 from omicsnet.report.sheet import Sheet, add_key
 from omicsnet.settings.train import TrainSettings
+from omicsnet.verdict.sentences import drawn_tree
 from omicsnet.wording import listed
 
 _CURVES = {
@@ -26,7 +27,7 @@ _CURVES = {
     "inertia": "Within-cluster sum of squares",
 }
 _RULES = {
-    "evidence": "by the evidence for structure against null data",
+    "evidence": "as the largest with gaps that refits find again, or else the steadiest",
     "pac": "by the lowest share of ambiguous pairs (PAC)",
     "silhouette": "by the silhouette and the Calinski-Harabasz index",
 }
@@ -91,7 +92,10 @@ def clustering_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
         return
     yield Text(_choice(clustering, contents.settings))
     if clustering.skipped:
-        yield Items(tuple(f"K = {k} was passed over: {r}" for k, r in clustering.skipped.items()))
+        yield Items(tuple(clustering.skipped.values()))
+    if (tree := contents.tree) and len(tree.splits) > 1:
+        yield Text("These levels hold in refits. levels.tsv has each patient's group at each.")
+        yield Outline(tuple(map(palette.in_text, drawn_tree(tree))))
     scores, cdf, consensus = clustering.scores, clustering.consensus_cdf, clustering.consensus
     if scores.empty:
         return

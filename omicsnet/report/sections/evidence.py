@@ -8,17 +8,25 @@ import pandas as pd
 from omicsnet.cluster.results import Structure
 from omicsnet.report.blocks import Block, Plot, Table
 from omicsnet.report.charts.groups import bars, pair_cells
-from omicsnet.report.palette import FAINT, GREY, HIGH, PARTLY, SUPPORTED, Palette
+from omicsnet.report.palette import DOUBTED, FAINT, GREY, HIGH, PARTLY, SUPPORTED, Palette
 from omicsnet.report.sheet import Sheet
 from omicsnet.verdict.results import Replication, Verdict
 from omicsnet.wording import heading, p_text
 
-_KINDS = {"Distinct": SUPPORTED, "Continuum": PARTLY, "None": FAINT}
+_KINDS = {
+    "Distinct": SUPPORTED,
+    "Suspect": DOUBTED,
+    "Continuum": PARTLY,
+    "None": FAINT,
+    "Untested": FAINT,
+}
 _MAX_BARS = 15
 
 
 def _draw_pairs(pairs: pd.DataFrame, palette: Palette, sheet: Sheet) -> None:
-    pair_cells(sheet, pairs, pairs["p"], pairs["kind"].str.capitalize(), _KINDS, palette)
+    kinds = pairs["kind"].str.capitalize()
+    colours = {kind: colour for kind, colour in _KINDS.items() if (kinds == kind).any()}
+    pair_cells(sheet, pairs, pairs["p"], kinds, colours, palette)
 
 
 def _structure(structure: Structure, palette: Palette) -> Iterator[Block]:

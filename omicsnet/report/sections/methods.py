@@ -38,7 +38,7 @@ _ALGORITHMS = {
     "gmm": "a Gaussian mixture",
 }
 _CHOICES = {
-    "evidence": "the evidence for structure against null data",
+    "evidence": "agreement with refits and by gaps between the groups",
     "pac": "the proportion of ambiguous clustering [pac]",
     "silhouette": "the silhouette [silhouette] and the Calinski-Harabasz index [calinski]",
 }
@@ -68,6 +68,9 @@ def _preparation(embedding: Embedding, settings: TrainSettings) -> Iterator[str]
         f"Filtering kept {kept} features{given}. Missing values were imputed from {imputed}, and "
         f"values were {_SCALING[prepare.scaling]}."
     )
+    if embedding.sex_linked:
+        linked = counted(len(embedding.sex_linked), "feature")
+        yield f"We excluded {linked} of the sex chromosomes or separating the sexes."
     if prepare.remove:
         yield f"The effects of {listed(prepare.remove)} were removed."
 

@@ -14,6 +14,7 @@ Answer = tuple[str, Tone]
 
 _STRUCTURE: dict[str, Answer] = {
     "distinct": ("Distinct", "good"),
+    "suspect": ("Suspect", "bad"),
     "continuum": ("A continuum", "mixed"),
     "none": ("None found", "bad"),
 }
@@ -51,6 +52,7 @@ def verdict_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
         answers = _answers(verdict, contents.settings.verdict.level)
         for topic, sentence in verdict.sentences.items():
             link = "survival" if topic in ("prognosis", "selection") else "evidence"
+            link = "methods" if topic == "left_out" else link
             answer = answers.get(topic, ("", "neutral"))
             yield Finding(heading(topic), palette.in_text(sentence), *answer, link)
     if contents.cohort.simulated:

@@ -1,0 +1,211 @@
+"""What else could have opened a gap between two groups: a batch, sex, depth, or one layer alone."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from omicsnet.cluster.gaps import MIN_GROUP, TELLS_APART, measure_valley
+from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.prepare.sex import sex_of
+from omicsnet.stats.arrays import Bools, Floats
+from omicsnet.stats.groups import group_moments
+from omicsnet.wording import words
+
+# One variable explains a split that it reproduces with this balanced accuracy. That leaves room
+# for errors in its records, and lies above what a subtype's leaning to a site or a sex gives.
+_EXPLAINS = 0.85
+# Unlike biology, depth and loading move nearly every feature the same way. The share of the
+# features that differ in being detected at all is held to the remainder.
+_NEARLY_ALL = 0.9
+_BIOLOGICAL = re.compile(
+    r"(.*_)?(histolog\w*|diagnosis|disease|subtype|pam50|tissue|organ|stage|grade|morphology"
+    r"|(cancer|tumou?r|disease|cell|tissue)_(type|site|class)|primary_site)(_(type|group|class))?"
+)
+_TCGA_PROJECT = re.compile(r"(TCGA-)?[A-Z]{2,4}")
+
+
+@dataclass(frozen=True)
+class Artefact:
+    # `technical`, `sex`, `missing layers`, `signal`, `event`, `one layer` or `chance`.
+    kind: str
+    # The clinical column or the layer.
+    source: str
+    # To follow "because"; and a whole sentence.
+    cause: str
+    remedy: str
+
+
+def one_layer(name: str) -> Artefact:
+    return Artefact(
+        "one layer",
+        name,
+        f"only {words(name)} shows the split, as a batch in that assay would",
+        f"Check that assay's batches; layers=[{name}] looks into it alone.",
+    )
+
+
+def biological_columns(cohort: Cohort) -> list[str]:
+    """Return the clinical columns that describe the tumour, which alone can excuse a batch."""
+    clinical, roles = cohort.clinical, cohort.roles
+    named = [name for name in clinical if _BIOLOGICAL.fullmatch(name) and "date" not in name]
+    return [
+        name
+        for name in dict.fromkeys([*roles.reference, *named])
+        if name not in roles.technical
+        # TCGA's projects are diagnoses; anyone else's are studies.
+        and (
+            name != "project" or all(map(_TCGA_PROJECT.fullmatch, clinical[name].dropna().map(str)))
+        )
+    ]
+
+
+def patient_variables(cohort: Cohort) -> Iterator[tuple[str, str, pd.Series]]:
+    """Yield the name, the kind and the values of all that could shape every layer at once."""
+    for name in cohort.roles.technical:
+        yield name, "technical", cohort.clinical[name]
+    if "sex" not in cohort.roles.technical and (sex := sex_of(cohort)) is not None:
+        yield "sex", "sex", sex
+    patterns = np.unique(cohort.presence, axis=0, return_inverse=True)[1]
+    yield "missing layers", "missing layers", pd.Series(patterns.astype(str), cohort.patients)
+
+
+@dataclass(frozen=True, eq=False)
+class Explanations:
+    """Looks for other causes of a split. `second` is True for one group and False for the other."""
+
+    cohort: Cohort
+    # The principal component scores of each layer that holds more than noise.
+    scores: Mapping[str, pd.DataFrame]
+
+    def of(self, second: pd.Series) -> Artefact | None:
+        for name, kind, values in self._variables:
+            if _accuracy(values, second) >= _EXPLAINS and not self._has_diagnosis(second):
+                return self._of_patients(name, kind)
+        return self.in_layers(second)
+
+    def in_layers(self, second: pd.Series) -> Artefact | None:
+        """A split stands where two layers show it, or the only one does, and one has no flaw."""
+        layers = {n: v for n, v in self.cohort.layers.items() if _has_both(second, v.patients)}
+        showing = [name for name in layers if self._shows(name, second)]
+        flaws: list[Artefact] = []
+        for name in sorted(showing, key=lambda name: layers[name].kind != "cnv"):
+            events = [layers[flaw.source] for flaw in flaws if flaw.kind == "event"]
+            if any(_is_dosage(layers[name], event, second) for event in events):
+                continue
+            if (flaw := _flaw(layers[name], second)) is None:
+                # Mutations are too sparse for their silence to mean anything.
+                silent = [n for n, v in layers.items() if n != name and v.scale != "binary"]
+                return one_layer(name) if len(showing) == 1 and silent else None
+            flaws.append(flaw)
+        return min(flaws, key=lambda flaw: flaw.kind == "event", default=None)
+
+    @cached_property
+    def _variables(self) -> list[tuple[str, str, pd.Series]]:
+        return list(patient_variables(self.cohort))
+
+    def _has_diagnosis(self, second: pd.Series) -> bool:
+        columns = (self.cohort.clinical[name] for name in biological_columns(self.cohort))
+        return any(_accuracy(values, second) >= _EXPLAINS for values in columns)
+
+    def _shows(self, name: str, second: pd.Series) -> bool:
+        if name not in self.scores:
+            return False
+        scores, groups = self.scores[name].align(second, join="inner", axis=0)
+        return measure_valley(scores.to_numpy(), groups.to_numpy()).accuracy >= TELLS_APART
+
+    def _of_patients(self, name: str, kind: str) -> Artefact:
+        if kind == "missing layers":
+            cause = "they follow who was measured on which layers"
+            return Artefact(kind, name, cause, "Use the layers that all have, with layers=[...].")
+        add = "" if name in self.cohort.clinical else f"add a clinical column {name} and "
+        remedy = f"To see what lies beyond it, {add}set prepare.remove=[{name}]."
+        return Artefact(kind, name, f"they follow {name}", remedy)
+
+
+def _has_both(second: pd.Series, patients: pd.Index) -> bool:
+    measured = second[second.index.isin(patients)]
+    return bool(min(measured.sum(), (~measured).sum()) >= MIN_GROUP)
+
+
+def _flaw(layer: Layer, second: pd.Series) -> Artefact | None:
+    """Return what, within one layer, would split the patients so without any subtype."""
+    name = layer.name
+    second = second[second.index.isin(layer.patients)]
+    step = max(1, layer.values.shape[1] // 2000)
+    cells = layer.values.iloc[:, ::step].loc[second.index].to_numpy()
+    group = second.to_numpy()
+    if layer.kind == "cnv" or layer.scale == "binary":
+        if _best_cut(np.nan_to_num(cells), group) < _EXPLAINS:
+            return None
+        cause = f"they differ by a single event in {words(name)}, and any common event leaves a gap"
+        return Artefact(
+            "event", name, cause, "Add a layer that can show whether more sets them apart."
+        )
+    undetected = (np.isnan(cells) | (cells == 0)).mean(axis=1)
+    lost = abs(undetected[group].mean() - undetected[~group].mean()) > 1 - _NEARLY_ALL
+    if layer.scale in ("counts", "linear"):
+        cells = np.log2(cells.clip(min=0) + 1)
+    shift = pd.DataFrame(cells).groupby(group).mean().diff().iloc[1].dropna()
+    # Tumours do gain or lose methylation all over the genome.
+    level = (
+        layer.kind != "methylation" and max((shift > 0).mean(), (shift < 0).mean()) >= _NEARLY_ALL
+    )
+    signs = [undetected] * bool(lost) + [np.nan_to_num(cells).mean(axis=1)] * bool(level)
+    if not signs or _best_cut(np.column_stack(signs), group) < _EXPLAINS:
+        return None
+    if layer.scale == "counts":
+        remedy = "Thin the deeper libraries, or keep only well-expressed genes with features=FILE."
+        return Artefact("signal", name, f"they follow sequencing depth in {words(name)}", remedy)
+    what = "the overall signal" if level else "the number of features detected"
+    remedy = (
+        "Normalise the samples, and keep only features that both groups have with features=FILE."
+    )
+    return Artefact(
+        "signal", name, f"they follow {what} in {words(name)}, as depth or loading would", remedy
+    )
+
+
+def _is_dosage(layer: Layer, copies: Layer, second: pd.Series) -> bool:
+    """Say whether a layer differs only in the genes that were gained or lost."""
+    if layer.kind not in ("mrna", "protein"):
+        return False
+    own, altered = (_differing(each, second) for each in (layer, copies))
+    return len(own) > 0 and own.isin(altered).mean() >= _NEARLY_ALL
+
+
+def _differing(layer: Layer, second: pd.Series) -> pd.Index:
+    values, groups = layer.analysed.align(second, join="inner", axis=0)
+    moments = group_moments(values.to_numpy(), groups.to_numpy(int), groups=2)
+    error = np.sqrt(moments.variance * (1 / np.maximum(moments.counts, 1)).sum(axis=0))
+    limit = ndtri(1 - 0.025 / values.shape[1])  # Bonferroni's, at 5%
+    return values.columns[np.abs(moments.means[0] - moments.means[1]) > limit * error]
+
+
+def _accuracy(values: pd.Series, second: pd.Series) -> float:
+    """Return the balanced accuracy with which a variable tells the two groups apart."""
+    known = values.reindex(second.index).dropna()
+    if len(known) < len(second) / 2 or not _has_both(second, known.index):
+        return 0.5
+    group = second[known.index].to_numpy()
+    # Each patient is called by the others of their level, so that many small levels prove nothing.
+    levels = pd.factorize(known)[0]
+    votes = np.where(group, 1 / group.sum(), -1 / (~group).sum())
+    right = (np.sign((np.bincount(levels, votes)[levels] - votes).round(12) * votes) + 1) / 2
+    by_level = (right[group].mean() + right[~group].mean()) / 2
+    # Numbers, dates and serial numbers also have an order.
+    numbers = pd.to_numeric(known, errors="coerce")
+    ordered = numbers if numbers.notna().all() else known.astype(str)
+    return float(max(by_level, _best_cut(ordered.rank().to_numpy()[:, None], group)))
+
+
+def _best_cut(columns: Floats, group: Bools) -> float:
+    """Return the best balanced accuracy of any threshold on any one column."""
+    order = np.argsort(columns, axis=0, kind="stable")
+    votes = np.where(group, 1 / group.sum(), -1 / (~group).sum())
+    between_values = np.diff(np.take_along_axis(columns, order, axis=0), axis=0) > 0
+    return float(1 + (np.abs(votes[order].cumsum(axis=0)[:-1]) * between_values).max()) / 2
