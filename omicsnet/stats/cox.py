@@ -14,6 +14,9 @@ _MAX_STEPS = 40
 _TOLERANCE = 1e-10
 # A coefficient that still moves this much per step then is on its way to infinity.
 _DRIFT = 1e-3
+# The most that one step adds to the log hazard ratio of any two patients, beyond doubling it. A
+# longer one can land where the likelihood is flat to rounding, which would pass for its maximum.
+_STRIDE = 4.0
 _CELLS_AT_ONCE = 2**16
 
 
@@ -50,6 +53,11 @@ class RiskSets:
         np.cumsum(values, axis=0, out=running[1:])
         return np.asarray((1 - self._gone) * running[self._end] + self._gone * running[self._start])
 
+    def always_highest(self, values: Floats) -> Bools:
+        """Say of each column whether every event has the highest value of those at risk."""
+        highest = np.maximum.accumulate(values, axis=0)[self._end - 1]
+        return np.asarray((values[self.event] == highest).all(axis=0))
+
     def exposure(self, by_event: Floats) -> Floats:
         """Sum a value of each event over the events that each patient was at risk for."""
         gone, length = self._gone[:, 0], len(self.event) + 1
@@ -85,9 +93,11 @@ def fit_each(time: Floats, event: Bools, features: Floats) -> tuple[Floats, Floa
 def _fit_block(sets: RiskSets, features: Floats) -> Floats:
     x, scale = _standardise(features[sets.order])
     observed = x[sets.event].sum(axis=0)
-    beta, step, information = np.zeros((3, x.shape[1]))
+    beta, step, drift, information = np.zeros((4, x.shape[1]))
     best = np.full(x.shape[1], -np.inf)
-    active = np.arange(x.shape[1])
+    # Exactly these have a likelihood that rises for ever.
+    infinite = sets.always_highest(x) | sets.always_highest(-x)
+    active, stride = np.flatnonzero(~infinite), _STRIDE / np.ptp(x, axis=0)
     for _ in range(_MAX_STEPS):
         trial, columns = beta[active] + step[active], x[:, active]
         risk = np.exp(columns * trial)
@@ -96,16 +106,17 @@ def _fit_block(sets: RiskSets, features: Floats) -> Floats:
         likelihood = observed[active] * trial - np.log(total).sum(axis=0)
         curvature = (sets.total(risk * columns**2) / total - means**2).sum(axis=0)
         newton = (observed[active] - means.sum(axis=0)) / curvature
-        better = likelihood >= best[active] - _TOLERANCE
+        longest = stride[active] + np.abs(trial)
+        better = (likelihood >= best[active] - _TOLERANCE) & np.isfinite(likelihood + newton)
         moved = active[better]
-        step[active] = np.where(better, newton, step[active] / 2)
+        step[active] = np.where(better, newton.clip(-longest, longest), step[active] / 2)
         beta[moved], best[moved] = trial[better], likelihood[better]
-        information[moved] = curvature[better]
+        information[moved], drift[moved] = curvature[better], newton[better]
         active = active[step[active] ** 2 * information[active] > _TOLERANCE]
         if active.size == 0:
             break
     estimates = np.stack([beta + step, information**-0.5]) / scale
-    return np.where(np.abs(step) < _DRIFT, estimates, np.nan)
+    return np.where(~infinite & (np.abs(drift) < _DRIFT), estimates, np.nan)
 
 
 def fit_cox(time: Floats, event: Bools, design: Floats) -> CoxFit:
@@ -117,7 +128,7 @@ def fit_cox(time: Floats, event: Bools, design: Floats) -> CoxFit:
     basis = vectors[:, free]
     reduced = x @ basis
 
-    beta, step = np.zeros((2, basis.shape[1]))
+    beta, step, newton = np.zeros((3, basis.shape[1]))
     best = -np.inf
     covariance: Floats = np.zeros((len(beta), len(beta)))
     for _ in range(_MAX_STEPS):
@@ -127,13 +138,15 @@ def fit_cox(time: Floats, event: Bools, design: Floats) -> CoxFit:
             continue
         beta, best = beta + step, likelihood
         covariance = np.linalg.pinv(information, hermitian=True)
-        step = covariance @ score
-        if step @ score < _TOLERANCE:
+        newton = covariance @ score
+        longest = _STRIDE + np.ptp(reduced @ beta)
+        step = newton * longest / max(np.ptp(reduced @ newton), longest)
+        if newton @ score < _TOLERANCE:
             break
 
     errors = np.sqrt(np.abs(np.diag(basis @ covariance @ basis.T)))
     entangled = np.abs(vectors[:, ~free]).sum(axis=1) > 1e-6
-    unknown = np.where(entangled | (np.abs(basis @ step) > _DRIFT) | (errors > 1e3), np.nan, 0)
+    unknown = np.where(entangled | (np.abs(basis @ newton) > _DRIFT) | (errors > 1e3), np.nan, 0)
     weights = basis @ (beta + step) / scale
     return CoxFit(weights + unknown, errors / scale + unknown, weights, best, len(beta))
 
@@ -159,9 +172,11 @@ def proportional_hazards_p(
     plain = _derivatives(sets, x, beta)[2]
     _, score, mixed = _derivatives(sets, x, beta, clock)
     information = _derivatives(sets, x, beta, clock**2)[2]
-    information -= mixed @ np.linalg.pinv(plain, rtol=1e-9, hermitian=True) @ mixed
-
     p = np.full(len(terms), np.nan)
+    # Weights on their way to infinity can overflow.
+    if not np.isfinite([plain, mixed, information]).all():
+        return p
+    information -= mixed @ np.linalg.pinv(plain, rtol=1e-9, hermitian=True) @ mixed
     for i, term in enumerate(terms):
         columns = term[np.isfinite(fit.coefficients[term])]
         block = information[np.ix_(columns, columns)]

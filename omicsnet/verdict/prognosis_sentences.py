@@ -93,6 +93,8 @@ def _model_sentences(model: CoxModel, reasons: Mapping[str, str], level: float) 
             f"{ratio_text(*worst[['hazard_ratio', 'lower', 'upper']])}, for {worst['level']} "
             f"against {worst['reference']}."
         )
+        if unknown := terms.loc[terms["hazard_ratio"].isna(), "level"].tolist():
+            yield f"For {listed(unknown)}, the hazard ratio is not estimable."
     if model.proportional_p < level:
         yield (
             f"The hazards are not proportional ({p_text(model.proportional_p)}), so read these "
