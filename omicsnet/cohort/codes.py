@@ -6,7 +6,14 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from omicsnet.cohort.cells import NotANumberError, decimal_mark, examples, is_number, to_numbers
+from omicsnet.cohort.cells import (
+    Decimal,
+    NotANumberError,
+    decimal_mark,
+    examples,
+    is_number,
+    to_numbers,
+)
 from omicsnet.stats.arrays import Floats
 from omicsnet.wording import counted
 
@@ -43,14 +50,16 @@ def blank_layer_codes(values: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return values.mask(coded)
 
 
-def blank_clinical_codes(text: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def blank_clinical_codes(
+    text: pd.DataFrame, decimal: Decimal | None, notes: list[str]
+) -> pd.DataFrame:
     """Do the same for each column of a table of text."""
     suspects = [cell for cell in pd.unique(text.to_numpy().ravel()) if _NINES.fullmatch(str(cell))]
     text = text.copy()
     for name in text.columns[text.isin(suspects).any()]:
         cells = [cell if is_number(cell) else "" for cell in text[name].fillna("")]
         try:
-            numbers = to_numbers(cells, decimal_mark(cells)[0])
+            numbers = to_numbers(cells, decimal or decimal_mark(cells)[0])
         except NotANumberError:
             continue  # It is reported, with its place, if the column is used.
         if codes := _certain_codes(numbers):

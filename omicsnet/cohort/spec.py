@@ -15,6 +15,7 @@ from omicsnet.cohort.tables.files import open_text
 from omicsnet.errors import InputError
 
 TimeUnit = Literal["days", "weeks", "months", "years"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,16 @@ class LayerSpec:
 
 @dataclass(frozen=True)
 class EndpointSpec:
+    # A column of durations, or of dates.
     time: str | None = None
     event: str | None = None
     unit: TimeUnit | None = None
     # The values that mean that the event happened; any other means censored.
     observed: list[str] = field(default_factory=list)
+    # What `time` is for those without the event, if another column has it.
+    last_seen: str | None = None
+    # The column of dates that dates are counted from.
+    start: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,7 @@ class ClinicalSpec:
     # Further spellings of a missing value.
     missing: list[str] = field(default_factory=list)
     time_unit: TimeUnit | None = None
+    date_order: DateOrder | None = None
     endpoints: dict[str, EndpointSpec] = field(default_factory=dict)
     technical: list[str] | None = None
     reference: list[str] | None = None
@@ -98,7 +105,17 @@ _LISTS = {
     "reference",
     "adjustment",
 }
-_KEYWORDS = {"kind", "scale", "orientation", "genes", "identifiers", "unit", "time_unit", "genome"}
+_KEYWORDS = {
+    "kind",
+    "scale",
+    "orientation",
+    "genes",
+    "identifiers",
+    "unit",
+    "time_unit",
+    "date_order",
+    "genome",
+}
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -107,11 +124,11 @@ class _TextLoader(yaml.BaseLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for name, _ in node.value:
-            if isinstance(name, yaml.ScalarNode) and name.value in seen:
+            if isinstance(name, yaml.ScalarNode) and key(name.value) in seen:
                 raise yaml.MarkedYAMLError(
                     None, None, f"{name.value!r} is repeated", name.start_mark
                 )
-            seen.add(str(name.value))
+            seen.add(key(str(name.value)))
         return super().construct_mapping(node, deep)
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from omicsnet.cohort.clinical.completeness import not_tested, one_sided_gaps
 from omicsnet.cohort.data import Cohort
 from omicsnet.errors import InputError
 from omicsnet.settings.survival import PrognosisSettings
@@ -58,8 +59,14 @@ def assess_prognosis(
     Hazard ratios are against `reference`, by default the largest subtype that has an event.
     Where survival chose the features, `selection` supplies the p-values that allow for that.
     """
-    endpoints = {}
+    endpoints, clinical = {}, cohort.clinical.reindex(labels.dropna().index)
+    withheld = [n.partition(". ")[0] for n in cohort.notes if n.startswith(not_tested("os"))]
     for name in sorted(cohort.endpoints, key=lambda name: name != "os"):
+        # Reading judged the whole clinical table, and these patients may be one study of it.
+        timed, events = clinical[f"{name}_time"].notna(), clinical[f"{name}_event"]
+        if gaps := one_sided_gaps(timed, events, death=name == "os"):
+            withheld.append(f"{not_tested(name)}: {gaps}")
+            continue
         result = compare_survival(cohort, labels, name, settings, seed=seed)
         if result.p is not None:
             patients = Patients.join(labels, cohort.endpoints[name], cohort.clinical)
@@ -67,13 +74,12 @@ def assess_prognosis(
             if selection is not None:
                 result = _after_selection(result, selection)
         endpoints[name] = result
-    clinical = cohort.clinical.reindex(labels.dropna().index)
     # A column that passes here can fail only among those who have the endpoint.
     reasons = {
         name: hazards.why_unusable(clinical[name]) or "says too little about these patients"
         for name in cohort.roles.adjustment
     }
-    sentences = prognosis_sentences(endpoints, reasons, level)
+    sentences = prognosis_sentences(endpoints, withheld, reasons, level)
     return Prognosis(endpoints, sentences)
 
 

@@ -1,6 +1,6 @@
 """The prognosis in plain sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from omicsnet.verdict.outcomes import CoxModel, EndpointSurvival
 from omicsnet.wording import counted, endpoint_name, listed, p_text
@@ -13,17 +13,22 @@ _TESTS = {
 
 
 def prognosis_sentences(
-    endpoints: Mapping[str, EndpointSurvival], reasons: Mapping[str, str], level: float
+    endpoints: Mapping[str, EndpointSurvival],
+    withheld: Sequence[str],
+    reasons: Mapping[str, str],
+    level: float,
 ) -> tuple[str, ...]:
     """One sentence for each endpoint, and the details of the first that could be tested.
 
-    `reasons` has, for each adjustment column, what to say if a model had to leave it out.
+    `withheld` says which endpoints are not tested, and why. `reasons` has, for each adjustment
+    column, what to say if a model had to leave it out.
     """
+    sentences, detailed = [text.removesuffix(".") + "." for text in withheld], False
     if not endpoints:
-        return ("Survival was not tested: that needs os_time and os_event in a clinical table.",)
+        absent = "Survival was not tested: that needs os_time and os_event in a clinical table."
+        return tuple(sentences or [absent])
     if max(len(result.groups) for result in endpoints.values()) == 1:
         return ("Survival was not compared, as there is only one group.",)
-    sentences, detailed = [], False
     for result in endpoints.values():
         sentences.append(_headline(result, level))
         if result.p is not None and not detailed:

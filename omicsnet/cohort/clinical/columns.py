@@ -25,6 +25,19 @@ _NOT_KNOWN = re.compile(
 )
 
 
+class UnsettledError(Exception):
+    """An endpoint can be read in more than one way, so it is not read."""
+
+    def __init__(self, doubt: Doubt) -> None:
+        super().__init__(doubt.cause)
+        self.doubt = doubt
+
+
+def is_unknown(cell: str) -> bool:
+    """Say whether a cell, among numbers or events, plainly means "not known"."""
+    return cell in MISSING_NUMBER or bool(_NOT_KNOWN.fullmatch(key(cell)))
+
+
 @dataclass(frozen=True, eq=False)
 class ClinicalColumns:
     source: str
@@ -34,6 +47,8 @@ class ClinicalColumns:
     places: pd.Series
     spec: ClinicalSpec
     doubts: Sequence[Doubt] = ()
+    # The settings that played a part in reading it: `id`, `sheet`, and `missing.VALUE`.
+    settings: frozenset[str] = frozenset()
 
     def place(self, patient: str) -> str:
         return f"{self.source}{self.places[patient]} (patient {patient!r})"
@@ -42,8 +57,7 @@ class ClinicalColumns:
         """Return a column without the cells that, among numbers, plainly mean "not known"."""
         cells = self.text[column]
         words = [cell for cell in cells.dropna().unique() if not cell[-1:].isdigit()]
-        unknown = [cell for cell in words if _NOT_KNOWN.fullmatch(key(cell))]
-        return cells.mask(cells.isin({*MISSING_NUMBER, *unknown}))
+        return cells.mask(cells.isin(list(filter(is_unknown, words))))
 
     def numbers(self, column: str, doubts: list[Doubt]) -> pd.Series:
         """Return a column as floats, and add to `doubts` if they can be read in two ways."""
@@ -68,6 +82,16 @@ class ClinicalColumns:
         ):
             return 0.0
         return float(counts[[is_number(cell) for cell in counts.index]].sum() / counts.sum())
+
+
+def fill(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Join two tables of text. The first to have a value gives it."""
+    index = first.index.union(second.index, sort=False)
+    columns = first.columns.union(second.columns, sort=False)
+    first, second = (
+        t.reindex(index=index, columns=columns).astype(object) for t in (first, second)
+    )
+    return first.where(first.notna(), second)
 
 
 def one_spelling(cells: pd.Series, notes: list[str]) -> pd.Series:

@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from omicsnet.cohort.cells import examples, is_number, key
-from omicsnet.cohort.clinical.columns import ClinicalColumns, one_spelling
-from omicsnet.cohort.clinical.outcomes import read_outcomes
+from omicsnet.cohort.clinical.columns import ClinicalColumns, fill, one_spelling
+from omicsnet.cohort.clinical.outcomes import Outcomes, read_outcomes
 from omicsnet.cohort.clinical.roles import (
     add_usual_columns,
     assign_roles,
     is_technical,
     usual_sources,
 )
+from omicsnet.cohort.clinical.unused import unused_columns, unused_settings
 from omicsnet.cohort.data import Doubt, Roles
 from omicsnet.cohort.identifiers import respell
 from omicsnet.cohort.spec import ClinicalSpec
@@ -36,35 +37,37 @@ class Clinical:
 
 def build_clinical(tables: Sequence[ClinicalColumns], spec: ClinicalSpec) -> Clinical:
     """Join tables by patient. The first table to have a value, or an endpoint, gives it."""
-    joined = pd.DataFrame(index=pd.Index([], name="sample", dtype=object))
-    endpoints = joined
-    readings = [read_outcomes(table) for table in tables]
-    for table, outcomes in zip(tables, readings, strict=True):
+    joined, respelt = pd.DataFrame(index=pd.Index([], name="sample", dtype=object)), []
+    for table in tables:
         spelling = respell(table.text.index, joined.index)
-        joined = _fill(joined, table.text.rename(index=spelling))
-        found = pd.DataFrame(outcomes.columns, table.text.index).rename(index=spelling)
-        endpoints = _add_endpoints(endpoints, found)
+        cells, lines = (part.rename(index=spelling) for part in (table.text, table.places))
+        respelt.append(replace(table, text=cells, places=lines))
+        joined = fill(joined, cells)
     places = pd.concat([pd.Series(dtype=object), *(table.places for table in tables[:1])])
     source = ", ".join(table.source for table in tables)
     text = ClinicalColumns(source, joined, places.reindex(joined.index, fill_value=""), spec)
-    times = (name.removesuffix("_event") + "_time" for name in endpoints if name.endswith("_event"))
-    if any(name in joined and name not in endpoints for name in times):
-        # One table has an event and another its time, so only the whole has the endpoint.
-        readings = [read_outcomes(text)]
-        endpoints = pd.DataFrame(readings[0].columns, joined.index)
-    _require_columns([*joined, *endpoints], spec)
-    notes = [note for outcomes in readings for note in outcomes.notes]
-    doubts = [doubt for part in (tables, readings) for item in part for doubt in item.doubts]
+    outcomes = read_outcomes(respelt, spec)
+    _require_columns(joined.columns, outcomes, spec)
+    endpoints = pd.DataFrame(outcomes.columns, joined.index)
+    notes = [
+        *outcomes.notes,
+        *unused_columns(text, outcomes),
+        *unused_settings(tables, outcomes, spec),
+    ]
+    doubts = [*(doubt for table in tables for doubt in table.doubts), *outcomes.doubts]
     usual = usual_sources(joined)
     typed, stray = {}, {}
     for name in (name for name in joined if name not in endpoints):
         typed[name], stray[name] = _typed(text, name, usual.get(name, name), notes, doubts)
     order = list(dict.fromkeys((*joined, *endpoints)))
     clinical = pd.DataFrame({**typed, **dict(endpoints.items())}, joined.index)[order]
-    clinical = add_usual_columns(_without_false_endpoints(clinical, endpoints), usual, notes)
+    renamed = _false_events(clinical.columns, endpoints)
+    clinical = add_usual_columns(clinical.rename(columns=renamed), usual, notes)
     roles = assign_roles(clinical, spec)
     _require_roles(clinical, roles)
-    sources = {old: new for read in readings for old, new in read.sources.items() if old != new}
+    sources = {
+        renamed.get(old, old): new for old, new in outcomes.sources.items() if old not in endpoints
+    }
     return Clinical(
         clinical,
         roles,
@@ -75,32 +78,10 @@ def build_clinical(tables: Sequence[ClinicalColumns], spec: ClinicalSpec) -> Cli
     )
 
 
-def _fill(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    index = first.index.union(second.index, sort=False)
-    columns = first.columns.union(second.columns, sort=False)
-    first, second = (
-        t.reindex(index=index, columns=columns).astype(object) for t in (first, second)
-    )
-    return first.where(first.notna(), second)
-
-
-def _add_endpoints(known: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
-    """A patient's time and event always come from the same table."""
-    index = known.index.union(found.index, sort=False)
-    known = known.reindex(index=index, columns=known.columns.union(found.columns, sort=False))
-    found = found.reindex(index)
-    for event in (name for name in found if name.endswith("_event")):
-        pair = [name for name in (event.removesuffix("_event") + "_time", event) if name in found]
-        better = found[pair].count(axis=1) > known[pair].count(axis=1)
-        known.loc[better, pair] = found.loc[better, pair]
-    return known.astype(float)
-
-
-def _without_false_endpoints(clinical: pd.DataFrame, endpoints: pd.DataFrame) -> pd.DataFrame:
-    """Only columns that were checked as events may pair up as NAME_time and NAME_event."""
-    unchecked = [c for c in clinical if c.endswith("_event") and c not in endpoints]
-    paired = [c for c in unchecked if c.removesuffix("_event") + "_time" in clinical]
-    return clinical.rename(columns={name: f"{name}_as_read" for name in paired})
+def _false_events(columns: pd.Index, endpoints: pd.DataFrame) -> dict[str, str]:
+    """Return new names: only tested endpoints may pair up as NAME_time and NAME_event."""
+    unchecked = [c for c in columns if c.endswith("_event") and c not in endpoints]
+    return {c: f"{c}_as_read" for c in unchecked if c.removesuffix("_event") + "_time" in columns}
 
 
 def _typed(
@@ -138,11 +119,15 @@ def _typed(
     return one_spelling(table.text[name], notes), nothing
 
 
-def _require_columns(columns: Sequence[str], spec: ClinicalSpec) -> None:
+def _require_columns(columns: Sequence[str], outcomes: Outcomes, spec: ClinicalSpec) -> None:
+    # The time of an endpoint that is withheld can be named too.
+    known = list(dict.fromkeys((*columns, *outcomes.sources.values())))
     for name, endpoint in spec.endpoints.items():
-        for column in filter(None, (endpoint.time, endpoint.event, f"{name}_event")):
-            if key(column) not in columns:
-                raise _unknown(column, f"the endpoint {name}", columns)
+        for column in (endpoint.time, endpoint.last_seen, endpoint.start, endpoint.event):
+            if column and key(column) not in (columns if column == endpoint.event else known):
+                raise _unknown(column, f"the endpoint {name}", known)
+        if name not in outcomes.with_events:
+            raise _unknown(f"{name}_event", f"the endpoint {name}", known)
 
 
 def _require_roles(clinical: pd.DataFrame, roles: Roles) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from omicsnet.cohort.cells import key
+from omicsnet.cohort.clinical.titles import plain
 from omicsnet.cohort.codes import CODES
 from omicsnet.cohort.data import Roles
 from omicsnet.cohort.spec import ClinicalSpec
@@ -28,12 +29,18 @@ _SYNONYMS = {
         "diagnosis_age",
         "age_at_diagnosis",
     ),
-    "sex": ("gender",),
+    "sex": ("gender", "sex_at_birth"),
     "stage": (
         "ajcc_pathologic_tumor_stage",
         "ajcc_pathologic_stage",
         "pathologic_stage",
         "tumor_stage",
+        "pathological_stage",
+        "tumour_stage",
+        "ajcc_stage",
+        "figo_stage",
+        "clinical_stage",
+        "ajcc_clinical_stage",
     ),
 }
 _STAGE = re.compile(r"(?:stage_?)?(iv|i{1,3}|[0-4])(?:[a-c]\d?)?")
@@ -57,9 +64,12 @@ def usual_sources(table: pd.DataFrame) -> dict[str, str]:
     """Return the columns that are `age`, `sex` or `stage` under another name, with that name."""
     sources = {}
     for name, synonyms in _SYNONYMS.items():
-        found = next((c for c in synonyms if c in table and table[c].notna().any()), None)
-        if found and name not in table:
-            sources[found] = name
+        columns = [c for synonym in (name, *synonyms) for c in table if plain(c) == synonym]
+        known = table[columns].map(main_stage) if name == "stage" else table[columns]
+        counts = known.count()
+        # A mostly empty column gives way, as pathologic stage is without surgery.
+        if name not in table and counts.any():
+            sources[counts.gt(counts.max() / 2).idxmax()] = name
     return sources
 
 

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from omicsnet.cohort.cells import MISSING, examples, find_column, is_number, key
 from omicsnet.cohort.clinical.columns import ClinicalColumns
+from omicsnet.cohort.clinical.titles import plain, read_title
 from omicsnet.cohort.codes import blank_clinical_codes
 from omicsnet.cohort.formats import gdc
 from omicsnet.cohort.identifiers import (
@@ -33,6 +35,7 @@ _VARIABLES = re.compile(
 # A wide table with these may be a layer that has a few annotations.
 _LIKELY_VARIABLES = re.compile(rf"{_VARIABLES.pattern}|age_.*|.*_(stage|grade|status)|follow_?up.*")
 _NARROW = 50
+_WORKBOOK = re.compile(r"\.(xls[xmb]?|ods)$", re.IGNORECASE)
 
 
 def looks_clinical(sheet: Sheet) -> bool:
@@ -44,11 +47,17 @@ def looks_clinical(sheet: Sheet) -> bool:
     cells = [cell for row in rows for cell in row.cells[1:40] if cell not in MISSING]
     mostly_words = len(rows) > 1 and sum(map(is_number, cells)) < 0.2 * len(cells)
     titles = _LIKELY_VARIABLES if len(edges[0]) < _NARROW else _VARIABLES
-    return mostly_words or _count_variables(edges[0], titles) > 1 or _count_variables(edges[1]) > 1
+    outcomes = [read_title(key(name)) for name in edges[0]] if len(edges[0]) < _NARROW else []
+    return (
+        mostly_words
+        or sum(title.known and title.part is not None for title in outcomes) > 1
+        or _count_variables(edges[0], titles) > 1
+        or _count_variables(edges[1]) > 1
+    )
 
 
 def _count_variables(names: Sequence[str], titles: re.Pattern[str] = _VARIABLES) -> int:
-    return sum(bool(titles.fullmatch(key(name))) for name in names)
+    return sum(bool(titles.fullmatch(plain(key(name)))) for name in names)
 
 
 def read_patient_rows(
@@ -58,6 +67,10 @@ def read_patient_rows(
     line, names = sheet.header
     table = _without_further_headers(read_cells(sheet, line, names))
     notes.extend(sheet.notes)
+    # Many of the GDC's projects have no visits to list.
+    if table.empty and gdc.is_follow_up(names):
+        notes.append(f"{sheet.name} lists no visits.")
+        return patient_rows(sheet.name, pd.DataFrame(), spec, origins, notes)
     if table.empty:
         raise InputError(f"{sheet.name} has a header but no rows of data. Export it again.")
     patients = {loose(name) for name in known}
@@ -65,15 +78,17 @@ def read_patient_rows(
         origins = read_origins(sheet)
     sideways = _on_its_side(table, patients)
     if gdc.is_clinical(names):
-        rows, table = len(table), gdc.one_row_per_case(table)
-        notes.append(f"{rows} rows of the GDC's table gave {len(table)} patients.")
+        rows, table = len(table), gdc.one_row_per_case(sheet.name, table, spec.decimal)
+        visits = " Of their visits, only the latest day is used." * gdc.is_follow_up(names)
+        notes.append(f"{rows} rows of the GDC's table gave {len(table)} patients.{visits}")
     elif sideways:
         notes.append("Patients are in columns.")
         variables = table.iloc[:, 0].fillna("").tolist()
         table = table.iloc[:, 1:].T.set_axis(variables, axis=1)
         table = table.loc[:, table.columns != "sample"].reset_index(names="sample")
     table = _with_keys(table, sheet.name)
-    samples = table.pop(_identifier_column(table, spec, patients, origins, sheet.name))
+    identifier = _identifier_column(table, spec, patients, origins, sheet.name)
+    samples = table.pop(identifier)
     places = pd.Series(["" if sideways else f", line {n}" for n in table.index], table.index)
     kept = samples.notna() & ~samples.fillna("").str.fullmatch(r"(?i)(grand )?totals?|sum")
     if not kept.all():
@@ -84,9 +99,11 @@ def read_patient_rows(
     if commented.any() and not marked.equals(kept):
         notes.append(f"Rows left out as comments: {examples(samples[commented])}.")
         kept &= ~commented
-    return patient_rows(
+    read = patient_rows(
         sheet.name, table[kept].set_axis(samples[kept]), spec, origins, notes, places[kept]
     )
+    used = {"id": identifier == key(spec.id or ""), "sheet": bool(_WORKBOOK.search(sheet.name))}
+    return replace(read, settings=read.settings.union(filter(used.get, used)))
 
 
 def patient_rows(
@@ -104,8 +121,10 @@ def patient_rows(
     index, rows = pd.Index(list(chosen), name="sample", dtype=object), list(chosen.values())
     text = table.iloc[rows].set_axis(index).drop(columns="sample", errors="ignore")
     # In a column with gaps, pandas writes a code such as -999 as -999.0.
-    missing = {*MISSING, *spec.missing, *(f"{code}.0" for code in spec.missing)}
-    text = blank_clinical_codes(text.mask(text.isin(missing)).astype(object), notes)
+    missing = {code: text.isin((code, f"{code}.0", f"{code},0")) for code in spec.missing}
+    for cells in (text.isin(MISSING), *missing.values()):
+        text = text.mask(cells)
+    text = blank_clinical_codes(text.astype(object), spec.decimal, notes)
     where = "" if places is None else places.iloc[rows].to_numpy()
     return ClinicalColumns(
         source,
@@ -113,6 +132,7 @@ def patient_rows(
         pd.Series(where, index, dtype=object),
         spec,
         repeats(source, table.index.tolist()),
+        frozenset(f"missing.{code}" for code, cells in missing.items() if cells.any(axis=None)),
     )
 
 

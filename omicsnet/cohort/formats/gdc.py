@@ -1,4 +1,4 @@
-"""The GDC's sample sheet and clinical table."""
+"""The GDC's sample sheet and clinical tables."""
 
 import re
 from collections.abc import Sequence
@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from omicsnet.cohort.cells import find_column, key
-from omicsnet.cohort.tables import read_columns
+from omicsnet.cohort.cells import Decimal, as_text, find_column, is_number, key
+from omicsnet.cohort.tables import column_numbers, read_columns
 from omicsnet.cohort.tables.sheets import Sheet
 
-_ENTITY = re.compile(r"^(cases|project|demographic|diagnoses)\.")
+_ENTITY = re.compile(r"^(cases|project|demographic|diagnoses|follow_ups)\.")
+_CASE = ("case_submitter_id", "submitter_id")
+_NOT_THE_CASES = ("treatments.", "follow_ups.submitter_id")
 _SHEET = {
     "folder": ("file_id",),
     "file": ("file_name",),
@@ -53,26 +55,38 @@ def samples_of_files(listing: pd.DataFrame, paths: Sequence[Path]) -> dict[Path,
 
 def is_clinical(names: Sequence[str]) -> bool:
     plain = {_ENTITY.sub("", name) for name in names}
-    return "case_id" in plain and bool(plain & {"submitter_id", "case_submitter_id"})
+    # Xena's copy has these too, but a row for each sample.
+    return "case_id" in plain and bool(plain & set(_CASE)) and "sample" not in plain
 
 
-def one_row_per_case(table: pd.DataFrame) -> pd.DataFrame:
-    """Fold the rows of a case's diagnoses and treatments into one, led by the primary disease."""
-    table = table.loc[:, [not name.startswith("treatments.") for name in table]]
+def is_follow_up(names: Sequence[str]) -> bool:
+    """Say whether this is follow_up.tsv, which since 2025 holds the times of the living."""
+    plain = {_ENTITY.sub("", name) for name in names}
+    return is_clinical(names) and "days_to_follow_up" in plain and "vital_status" not in plain
+
+
+def one_row_per_case(source: str, table: pd.DataFrame, decimal: Decimal | None) -> pd.DataFrame:
+    """Fold the rows of a case's diagnoses or visits into one, led by the primary disease."""
+    visits = is_follow_up(table.columns)
+    table = table.loc[:, [not name.startswith(_NOT_THE_CASES) for name in table]]
     table = table.set_axis([_ENTITY.sub("", name) for name in table], axis=1)
     table = table.loc[:, ~table.columns.duplicated()]
-    case = table.columns[find_column(table.columns, ("case_submitter_id", "submitter_id"))]
+    case = table.columns[find_column(table.columns, _CASE)]
     table = table.rename(columns={case: "sample"}).dropna(subset="sample")
-    described = table
+    # The other columns of a visit describe that day, not the patient.
+    described = table[["sample", "days_to_follow_up"]] if visits else table
     if "diagnosis_is_primary_disease" in table:
         # Another diagnosis, such as a prior cancer, must not lend its stage.
         primary = table["diagnosis_is_primary_disease"].fillna("").str.lower() == "true"
         described = table[primary | ~primary.groupby(table["sample"]).transform("any")]
     cases = described.groupby("sample", sort=False).first().reset_index()
-    for name in ("days_to_last_follow_up", "days_to_death"):
+    for name in ("days_to_last_follow_up", "days_to_follow_up", "days_to_death"):
         if name in table:
-            latest = pd.to_numeric(table[name], errors="coerce").groupby(table["sample"]).max()
-            cases[name] = cases["sample"].map(latest.dropna().astype(str))
+            days = column_numbers(
+                source, table[name].where(table[name].fillna("").map(is_number)), decimal
+            )
+            latest = days.groupby(table["sample"]).max()
+            cases[name] = cases["sample"].map(latest.dropna().round().map(as_text))
     lines = described.index[~described["sample"].duplicated()]
     return cases.set_axis(lines).astype(object)
 

@@ -1,0 +1,77 @@
+"""Notes on the outcome columns and the settings that played no part."""
+
+from collections.abc import Iterator, Sequence
+
+from omicsnet.cohort.cells import MISSING, examples
+from omicsnet.cohort.clinical.candidates import happenings_of
+from omicsnet.cohort.clinical.columns import ClinicalColumns
+from omicsnet.cohort.clinical.completeness import not_tested
+from omicsnet.cohort.clinical.events import is_flag
+from omicsnet.cohort.clinical.outcomes import Outcomes, setting_for
+from omicsnet.cohort.clinical.titles import ENDPOINTS, HAPPENINGS, mentions_an_outcome, read_title
+from omicsnet.cohort.spec import ClinicalSpec
+
+_WHY = {
+    "id": "no table has that column",
+    "sheet": "no table is a workbook",
+    "decimal": "there is no clinical table",
+    "time_unit": "no endpoint has a time without a unit",
+    "date_order": "no endpoint comes from dates",
+    "missing": "no cell has that value",
+    "unit": "the endpoint has no time to take it",
+    "start": "the endpoint does not come from dates",
+}
+
+
+def unused_columns(table: ClinicalColumns, outcomes: Outcomes) -> Iterator[str]:
+    """Name every column that looks like an outcome and is in no endpoint or other note."""
+    left = [c for c in table.text if c not in outcomes.sources and c not in outcomes.untested]
+    begun = {read_title(name).subject for name in outcomes.with_events}
+    begun.update(*map(happenings_of, list(begun)))
+    orphans: dict[str, list[str]] = {}
+    spare, strange = [], []
+    for column in left:
+        title = outcomes.titles.get(column)
+        if title and title.subject == "start":
+            continue
+        if title and (title.known or title.part == "event"):
+            name = title.subject if title.subject in (*ENDPOINTS, *HAPPENINGS) else "os"
+            name = "os" if name == "death" else name
+            if title.part == "event" or name in begun:
+                spare.append(column)
+            else:
+                orphans.setdefault(name, []).append(column)
+        elif (mentions_an_outcome(column) or _is_bare_outcome(column)) and (
+            title or is_flag(table.known(column)) or table.numeric_share(column) > 0.5
+        ):
+            strange.append(column)
+    for name, columns in orphans.items():
+        yield (
+            f"{not_tested(name)}: there is {examples(columns)}, but no column says who had the "
+            f"event. If one does, write {setting_for(name, 'event: COLUMN')}."
+        )
+    if spare:
+        yield f"Not used for survival, as other columns come first: {examples(spare, 30)}."
+    if strange:
+        yield (
+            f"Not used for survival, as they make up no endpoint: {examples(strange, 30)}. "
+            "`endpoints:` under `clinical:` in cohort.yaml can name them."
+        )
+
+
+def unused_settings(
+    tables: Sequence[ClinicalColumns], outcomes: Outcomes, spec: ClinicalSpec
+) -> Iterator[str]:
+    used = outcomes.settings.union(*(table.settings for table in tables), ["decimal"] * len(tables))
+    given = {n: n for n in ("id", "sheet", "decimal", "time_unit", "date_order") if vars(spec)[n]}
+    given |= {f"missing.{cell}": "missing" for cell in spec.missing if cell not in MISSING}
+    for name, endpoint in spec.endpoints.items():
+        given |= {f"endpoints.{name}.{n}": n for n in ("unit", "start") if vars(endpoint)[n]}
+    for setting in (setting for setting in given if setting not in used):
+        shown = setting.replace("missing.", "missing: ", 1)
+        yield f"Not used: clinical.{shown} in cohort.yaml, as {_WHY[given[setting]]}."
+
+
+def _is_bare_outcome(column: str) -> bool:
+    title = read_title(column)
+    return title.known and title.subject != "start"
