@@ -98,6 +98,7 @@ def said(cohort):
         {"os_time": TIME, "vital_status": 1 - DIED, "year_of_death": END.dt.year.where(DEAD)},
         {"os_time": TIME, "vital_status": 2 - DIED, "cause_of_death": coded("cancer", None)},
         {"os_time": TIME, "status": 1 - DIED, "date_of_death": END.where(DEAD)},
+        {"os_time": TIME, "vital_status": 1 - DIED, "age_at_death": TIME[DEAD][::2]},
         {"os_time": TIME, "os_cens": DIED, "vital_status": WORDS},
         {"vital_status": 1 - DIED, "days_to_death": TIME[DEAD], "days_to_last_followup": TIME},
         {"vital_status": WORDS, "days_to_death": TIME[DEAD], "follow_up_days": TIME * (1 - DIED)},
@@ -134,7 +135,9 @@ LATE = (END + pd.Timedelta(days=60)).map(lambda day: day.replace(day=day.day % 1
         ({"os_time": TIME, "vital_status": 1 - DIED}, "0"),
         ({"os_time": TIME, "vital_status": coded("no", "yes")}, "no"),
         ({"os_time": TIME, "survival_status": 1 - DIED}, "0"),
+        ({"os_time": TIME, "patient_status": 1 - DIED}, "0"),
         ({"time": TIME, "status": DIED + 1}, "2"),
+        ({"time": TIME, "died": DIED, "relapse": RELAPSED}, "time"),
         ({"time": TIME, "cens": DIED}, "1"),
         ({"os_time": TIME, "censored": 1 - DIED}, "0"),
         ({"survival_months": TIME / 30.4375, "censorship": 1 - DIED}, "0"),
@@ -142,7 +145,7 @@ LATE = (END + pd.Timedelta(days=60)).map(lambda day: day.replace(day=day.day % 1
         ({"os_time": TIME, "os_event": 1 - DIED, "vital_status": WORDS}, "0"),
         ({"time_to_death": TIME, "vital_status": 1 - DIED}, "0"),
         ({"os_time": TIME, "pfs_time": RELAPSE_TIME, "event": DIED}, "event"),
-        ({"time": TIME, "event": RELAPSED, "status": DIED}, "status"),
+        ({"os_time": TIME, "event": RELAPSED, "status": DIED}, "status"),
         ({"os_time": TIME, "event": DIED | RELAPSED, "death_date": END[DEAD], "x": DIED}, "x"),
         (dates() | {"date_of_surgery": START + pd.Timedelta(days=9)}, "date_of_diagnosis"),
     ],
@@ -178,6 +181,7 @@ def test_new_patients_are_assigned_without_an_ambiguous_endpoint(write):
         ("recurred", "dfs_days", "dfs"),
         ("PFS_STATUS", "time_to_progression", "pfs"),
         ("dmfs_event", "days_to_distant_metastasis", "dmfs"),
+        ("distant_recurrence", "time_to_distant_recurrence", "distant_recurrence"),
         ("toxicity_event", "days_to_toxicity", "toxicity"),
     ],
 )
@@ -215,6 +219,12 @@ def test_a_cause_of_death_shares_the_time_of_death(write, title, cells, name):
     assert_endpoint(read_cohort(write(dates() | {title: cells})), name, TIME, OF_CANCER)
 
 
+def test_deaths_from_the_disease_settle_who_is_dead(write):
+    columns = {"os_time": TIME, "vital_status": 1 - DIED, "dss_event": OF_CANCER}
+
+    assert_endpoint(read_cohort(write(columns)))
+
+
 def test_a_relapse_is_censored_at_the_last_contact_only_when_asked(write):
     columns = dates() | {
         "relapse": RELAPSED,
@@ -241,6 +251,7 @@ MOST = np.arange(N) % 4 > 0
         ),
         (OS | {"os_time": TIME.mask(ALIVE & MOST)}, r"\d+% of the living"),
         (OS | {"os_time": TIME.mask(DEAD & MOST)}, r"\d+% of the dead"),
+        (OS | {"os_time": TIME[DEAD][:4]}, "the living"),
         (OS | {"os_time": TIME * DIED}, "the living"),
         (OS | {"os_time": TIME[DEAD], "dss_event": OF_CANCER}, "the living"),
         (dates() | {"date_of_death": END[DEAD & ~MOST]}, r"\d+% of the dead"),

@@ -13,6 +13,7 @@ from omicsnet.cohort.clinical.titles import (
     VAGUE,
     Title,
     is_cause_of_death,
+    mentions_an_outcome,
     read_title,
 )
 from omicsnet.cohort.spec import EndpointSpec
@@ -68,7 +69,7 @@ def _settled(table: ClinicalColumns, name: str, title: Title) -> Title | None:
             return replace(title, part="date")
         # Text under an endpoint's own title is an error, which reading it will place.
         return title if title.part == "time" and _may_be_times(table, name, title) else None
-    named = title.known or is_cause_of_death(subject) or subject.endswith(" survival")
+    named = title.known or is_cause_of_death(subject) or mentions_an_outcome(key(subject))
     if (subject in VAGUE or not (named or name.endswith("_event"))) and is_vital_status(cells):
         return replace(title, subject="vital", part="event")
     if title.part == "event" and (name.endswith("_event") or subject in (*ENDPOINTS, "vital")):
@@ -102,6 +103,9 @@ def _endpoint_of(column: str, title: Title, everywhere: Titles, timed: Collectio
     served = [name for name in ENDPOINTS if name in timed and subject in happenings_of(name)]
     if served and subject not in timed:
         return min(served, key=HAPPENINGS[subject][1].index)
+    # With no time, this is usually the state at diagnosis.
+    if subject == "metastasis" and subject not in timed and stem == column:
+        return ""
     return stem if stem != column else key(subject)
 
 

@@ -63,14 +63,15 @@ def _readings(cells: pd.Series) -> dict[DateOrder, pd.Series]:
     """Return the dates under each order of day, month and year; NaT where a cell is none."""
     text = cells.astype(object).str.replace(_CLOCK, "", regex=True)
     digits = text.str.replace(r"[\W_]+", "-", regex=True).str.strip("-")
-    serials = pd.to_numeric(text.str.extract(r"^(\d{5})(?:[.,]\d+)?$")[0])
+    serials = text.str.extract(r"^([0-9]{5})(?:[.,]\d+)?$")[0].fillna("0").astype(int)
+    counted = _EXCEL_ORIGIN + pd.to_timedelta(serials, "D")
     # Given no day, as in `March 2014`, the parser would make one up.
     named = text.str.contains("[A-Za-z]{3}") & (text.str.count(r"\d+") == 2)
     sure = (
         _parsed(digits, "%Y-%m-%d")
         .fillna(_parsed(text.str.extract(r"^(\d{8})(?:\.0)?$")[0], "%Y%m%d"))
         .fillna(_parsed(text.where(named), "mixed"))
-        .fillna(_EXCEL_ORIGIN + pd.to_timedelta(serials.where(serials.between(*_SERIALS)), "D"))
+        .fillna(counted.where(serials.between(*_SERIALS)))
     )
     readings = dict.fromkeys(_ORDERS, sure)
     for order, forms in _FORMATS.items():

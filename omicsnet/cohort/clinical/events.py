@@ -38,7 +38,7 @@ _ANSWERS = {
 }
 _WHOLE = re.compile(r"(-?\d+)([.,]0*)?(e\+?0+)?", re.IGNORECASE)
 # cBioPortal's `1:DECEASED`, and `Dead (1)`.
-_LABELLED = re.compile(r"(?P<code>\d)_(?P<word>[a-z].*)|(?P<first>[a-z].*)_(?P<last>\d)")
+_LABELLED = re.compile(r"\d_(?P<after>[a-z].*)|(?P<before>[a-z].*)_\d")
 
 
 def is_flag(cells: pd.Series) -> bool:
@@ -146,7 +146,7 @@ def _split(cell: str) -> tuple[str, str]:
     """Return a cell's code, which is a whole number, yes or no, and its word, if any."""
     plain = _plain(cell)
     if found := _LABELLED.fullmatch(plain):
-        code, word = found["code"] or found["last"], found["word"] or found["first"]
+        word = found["after"] or found["before"]
         return (_ANSWERS[word], "") if word in _ANSWERS else ("", word)
     return (plain, "") if _WHOLE.fullmatch(plain) or plain in _ANSWERS else ("", plain)
 
@@ -195,8 +195,11 @@ def _by_witnesses(
     """Return the first witness whose events all fall under one of two codes, and their meanings."""
     codes = cells.map(_plain, na_action="ignore")
     for name, events in witnesses.items() if codes.nunique() == 2 else ():
-        shares = events.groupby(codes).mean()
-        # A witness may miss some events, as where a date of death is unknown, but adds hardly any.
-        if shares.min() <= 0.05 and shares.max() > 0.5:
+        shares = events.groupby(codes).mean().dropna()
+        if len(shares) < 2:
+            continue
+        # A witness may know of few events, as where most dates of death are missing.
+        chance = codes.dropna().eq(shares.idxmax()).mean() ** events[codes.notna()].sum()
+        if (shares.min() <= 0.05 and shares.max() > 0.5) or (shares.min() == 0 and chance < 1e-3):
             return name, {c: float(_plain(c) == shares.idxmax()) for c in cells.dropna().unique()}
     return "", {}

@@ -1,7 +1,7 @@
 """Survival in the forms that people record it, turned into NAME_time (days) and NAME_event."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -9,26 +9,15 @@ from omicsnet.cohort.cells import examples, key
 from omicsnet.cohort.clinical.candidates import (
     Titles,
     event_columns,
-    happenings_of,
     outcome_columns,
 )
-from omicsnet.cohort.clinical.columns import ClinicalColumns, UnsettledError, fill, is_unknown
+from omicsnet.cohort.clinical.columns import ClinicalColumns, UnsettledError
 from omicsnet.cohort.clinical.completeness import not_tested, one_sided_gaps
-from omicsnet.cohort.clinical.events import (
-    Sense,
-    certain_events,
-    declared_events,
-    is_vital_status,
-    read_events,
-    without_the_living,
-)
+from omicsnet.cohort.clinical.evidence import events_of, refuse_a_shared_time
+from omicsnet.cohort.clinical.sources import Source, sense_of, sources_of
 from omicsnet.cohort.clinical.times import Clock, Plan
 from omicsnet.cohort.clinical.titles import (
     ENDPOINTS,
-    HAPPENINGS,
-    VAGUE,
-    is_cause_of_death,
-    only_the_dead_have,
     read_title,
 )
 from omicsnet.cohort.data import Doubt
@@ -53,16 +42,6 @@ class Outcomes:
     doubts: list[Doubt] = field(default_factory=list)
 
 
-@dataclass(frozen=True, eq=False)
-class _Source:
-    """A table with an endpoint's events, and beside them what other tables hold of its times."""
-
-    table: ClinicalColumns
-    titles: Titles
-    # Best first. Empty where only a date or time of death tells who died.
-    events: list[str]
-
-
 def setting_for(name: str, keys: str) -> str:
     return f"`endpoints: {{{name}: {{{keys}}}}}` under `clinical:` in cohort.yaml"
 
@@ -79,7 +58,7 @@ def read_outcomes(tables: Sequence[ClinicalColumns], spec: ClinicalSpec) -> Outc
         own = [found.get(name, []) for found in events]
         if stated.event:
             own = [[key(stated.event)] * (key(stated.event) in table.text) for table in tables]
-        if not (sources := _sources(name, tables, titles, own)):
+        if not (sources := sources_of(name, tables, titles, own)):
             continue
         outcomes.with_events.add(name)
         try:
@@ -91,45 +70,8 @@ def read_outcomes(tables: Sequence[ClinicalColumns], spec: ClinicalSpec) -> Outc
     return outcomes
 
 
-def _sources(
-    name: str, tables: Sequence[ClinicalColumns], titles: Sequence[Titles], own: list[list[str]]
-) -> list[_Source]:
-    """A patient's time comes from the table with their event, or from one that has no events."""
-    if name == "os" and not any(own):
-        givers = [i for i, table in enumerate(tables) if _deaths_by_date(table, titles[i])]
-    else:
-        givers = [i for i, columns in enumerate(own) if columns]
-    sources = []
-    for i in givers:
-        table, found = tables[i], titles[i]
-        stated = table.spec.endpoints.get(name, EndpointSpec())
-        named = [key(column) for column in (stated.time, stated.last_seen, stated.start) if column]
-        for j in (j for j in range(len(tables)) if j not in givers):
-            lent = [c for c, title in titles[j].items() if title.part != "event"]
-            lent += [c for c in (*named, f"{name}_unit") if c in tables[j].text and c not in lent]
-            if lent:
-                text = fill(table.text, tables[j].text[lent]).loc[table.text.index]
-                # A line number would now be that of either table.
-                nowhere = pd.Series("", table.text.index)
-                source = f"{table.source}, {tables[j].source}"
-                table = replace(table, source=source, text=text, places=nowhere)
-                found = {**{c: t for c, t in titles[j].items() if c in lent}, **found}
-        sources.append(_Source(table, _unclaimed(found, name, table.spec), own[i]))
-    return sources
-
-
-def _unclaimed(titles: Titles, name: str, spec: ClinicalSpec) -> Titles:
-    """A bare `time` that cohort.yaml gives to a relapse is not also the time of death."""
-    taken = {
-        key(stated.time)
-        for other, stated in spec.endpoints.items()
-        if stated.time and other != name and _sense(other) == "other"
-    }
-    return {c: title for c, title in titles.items() if not (c in taken and not title.subject)}
-
-
 def _add_endpoint(
-    name: str, spec: EndpointSpec, sources: Sequence[_Source], outcomes: Outcomes
+    name: str, spec: EndpointSpec, sources: Sequence[Source], outcomes: Outcomes
 ) -> None:
     """The first table to have both a patient's time and their event gives them."""
     pairs = pd.DataFrame({"time": [], "event": []}, pd.Index([], dtype=object), dtype=float)
@@ -141,12 +83,14 @@ def _add_endpoint(
         if source.table.text.index.isin(pairs.dropna().index).all():
             continue
         clock = Clock(source.table, source.titles, name, spec, earlier, notes)
-        if not (plans := clock.plans(borrow=_sense(name) == "cause" and not spec.time)):
+        if not (plans := clock.plans(borrow=sense_of(name) == "cause" and not spec.time)):
             untimed += source.events[:1]
             notes.append(f"{source.table.source} has no time for {name}, so it adds no patient.")
             continue
-        column, events = _events(name, spec, source, notes)
+        column, events = events_of(name, spec, source, notes)
         plan = clock.choose(plans, events)
+        if name == "os" and not spec.time:
+            refuse_a_shared_time(plan, events, source)
         borrowed = plan.events == ("os_time",) and name != "os" and not spec.time
         if borrowed and _any_living(events, outcomes):
             untimed.append(column)
@@ -176,87 +120,10 @@ def _add_endpoint(
         outcomes.notes += notes
 
 
-def _sense(name: str) -> Sense:
-    subject = read_title(name).subject
-    if subject in ("os", "death"):
-        return "death"
-    return "cause" if is_cause_of_death(subject) else "other"
-
-
 def _any_living(events: pd.Series, outcomes: Outcomes) -> bool:
     """An event that befalls the living too is no cause of death, whatever its name."""
     died = outcomes.columns["os_event"].reindex(events.index)[events == 1]
     return bool((died == 0).mean() > 0.1)
-
-
-def _filled(table: ClinicalColumns, column: str) -> pd.Series:
-    """Return 1 where a column has a value. A 0 or `alive` stands for none."""
-    cells, written = without_the_living(table.known(column)), table.text[column].fillna("")
-    filled = (cells.notna() & ~cells.isin(("0", "0.0"))).astype(float)
-    # An unknown date of death does not make a patient alive.
-    return filled.mask(written.map(lambda cell: is_unknown(cell) and key(cell) not in ("", "none")))
-
-
-def _deaths_by_date(table: ClinicalColumns, titles: Titles) -> str | None:
-    """Return a date or time of death that only some have, if the others have a last contact."""
-    if not any(title.subject == "contact" for title in titles.values()):
-        return None
-    deaths = (c for c, title in titles.items() if title.subject == "death")
-    return next((c for c in deaths if _filled(table, c).nunique() == 2), None)
-
-
-def _events(
-    name: str, spec: EndpointSpec, source: _Source, notes: list[str]
-) -> tuple[str, pd.Series]:
-    table, sense, section = source.table, _sense(name), ("clinical", "endpoints", name)
-    if not source.events:
-        column = str(_deaths_by_date(table, source.titles))
-        notes.append(f"No column gives the vital status, so those without a {column} are alive.")
-        return column, _filled(table, column)
-    column, *others = source.events
-    if spec.observed:
-        return column, declared_events(table, column, spec.observed, notes)
-    happenings = happenings_of(read_title(name).subject)
-    signs = [c for c, t in source.titles.items() if t.subject in happenings and t.part != "event"]
-    signs += [c for c in table.text if sense == "death" and only_the_dead_have(c)]
-    witnesses = {c: certain_events(table.known(c), source.titles[c], sense) for c in others}
-    witnesses |= {c: _filled(table, c) for c in signs}
-    witnesses = {c: events for c, events in witnesses.items() if events.nunique() == 2}
-    title = source.titles.get(column, read_title(column))
-    events = read_events(table, column, title, sense, witnesses, section, notes)
-    vague = title.subject in VAGUE and name == "os" and not is_vital_status(table.known(column))
-    if vague and not spec.event and (rival := _rival(source, events, witnesses)):
-        cause = f"{table.source}: {column} does not say what its event is, and {rival}."
-        line = f"event: {column}  # if it is death; or else the column that is"
-        raise UnsettledError(Doubt("event", cause, line, section))
-    for other, account in witnesses.items():
-        if len(odd := events.index[(events == 0) & (account == 1)]) and other in signs:
-            notes.append(f"These have a {other}, but no event in {column}: {examples(odd)}.")
-    return column, events
-
-
-def _rival(source: _Source, events: pd.Series, witnesses: dict[str, pd.Series]) -> str | None:
-    """Give a reason to doubt that a bare `event` or `status` is death."""
-    others = source.events[1:]
-    agreement = {c: events.eq(account)[account.notna()].mean() for c, account in witnesses.items()}
-    if any(share >= 0.9 for c, share in agreement.items() if c not in others):
-        return None
-    for other in others:
-        codes = source.table.known(other)
-        # The same split under other codes is no rival.
-        if events.groupby(codes).nunique().max() > 1:
-            return f"it differs from {other}"
-    if signs := [c for c in agreement if c not in others]:
-        return f"it does not agree with {signs[0]}"
-    titles, declared = source.titles, source.table.spec.endpoints
-    paired = {title.subject for title in titles.values() if title.part == "event"}
-    paired |= {name for name, stated in declared.items() if stated.event}
-    for time, title in titles.items():
-        kin = {title.subject, *happenings_of(title.subject)}
-        kin.update(HAPPENINGS.get(title.subject, ("", ()))[1])
-        if title.part == "time" and kin & ENDPOINTS.keys() and not kin & {"os", *paired}:
-            return f"it may belong to {time}"
-    return None
 
 
 def _how(name: str, event: str, plan: Plan, start: str | None, *, borrowed: bool) -> list[str]:
@@ -275,7 +142,7 @@ def _how(name: str, event: str, plan: Plan, start: str | None, *, borrowed: bool
     return []
 
 
-def _no_time(name: str, column: str, source: _Source) -> str:
+def _no_time(name: str, column: str, source: Source) -> str:
     dates = [c for c in source.table.text if read_title(c).part == "date"]
     dates = list(dict.fromkeys(dates + [c for c, t in source.titles.items() if t.part == "date"]))
     note = f"{not_tested(name)}: {column} has no survival time beside it. "

@@ -11,7 +11,7 @@ Part = Literal["event", "time", "date"]
 # A title is a subject and some markers, in any order: `days_to_death`, `OS (months)`, `fustat`.
 # The time of an endpoint is everyone's, whether or not they had its event.
 ENDPOINTS = {
-    "os": "os|(overall )?surv(ival)?"
+    "os": "os|stime|(overall )?surv(ival)?"
     "|death (last )?(followup|contact)|last (followup|contact) death",
     "dss": "dss|disease specific( survival)?",
     "dfs": "dfs|disease free( survival)?",
@@ -49,8 +49,8 @@ _SUBJECTS = {
 # Titles that do not say of what they are the time or the event.
 VAGUE = ("followup", "", "contact")
 _CAUSE_OF_DEATH = re.compile(
-    r"dss|css|bcss|.* specific( survival)?"
-    r"|(?!.*\b(recur|relaps|progress|metasta|free))(.+ )?(death|dead|died|mortality)( .+)?"
+    r"dss|css|bcss|.* specific survival"
+    r"|(?!.*(recur|relaps|progress|metasta|free|\d))(.+ )?(death|dead|died|mortality)( .+)?"
 )
 _UNITS: dict[str, TimeUnit] = {
     **dict.fromkeys(("days", "day"), "days"),
@@ -77,7 +77,8 @@ _REVERSED_LEGEND = re.compile(r"(?:_[a-z]+_\d){2}$")
 _CALENDAR = re.compile(r"(year|month|day)_of_.*|(death|diagnosis|dx)_(year|month|day)")
 _ABOUT_DEATH = re.compile(r"(year|age|cause)_(of|at)_death|death_(year|age|cause)")
 _OUTCOME_WORD = re.compile(
-    rf"surviv|death|relaps|recur|progress|censor|(^|_)(died|event|{'|'.join(ENDPOINTS)})(_|$)"
+    r"surviv|death|relaps|recur|progress|censor|time_to|^duration$"
+    rf"|(^|_)(died|event|{'|'.join(ENDPOINTS)})(_|$)"
 )
 
 
@@ -175,7 +176,11 @@ def _polarity(subject: str, words: str, markers: set[str]) -> tuple[bool | None,
     if subject == "alive":
         return (None, None) if "status" in markers else (False, False)
     # Cancer registries code the living as 1.
-    if subject in ("vital", "contact") or words in ("survival", "surv"):
+    if (
+        subject in ("vital", "contact")
+        or words in ("survival", "surv")
+        or (not words and "patient" in markers)
+    ):
         return None, None
     if "survival" in words or "free" in words:
         # cBioPortal spells out `Overall Survival Status`, where 1 is the event.

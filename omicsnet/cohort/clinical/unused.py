@@ -1,12 +1,11 @@
 """Notes on the outcome columns and the settings that played no part."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from omicsnet.cohort.cells import MISSING, examples
 from omicsnet.cohort.clinical.candidates import happenings_of
 from omicsnet.cohort.clinical.columns import ClinicalColumns
 from omicsnet.cohort.clinical.completeness import not_tested
-from omicsnet.cohort.clinical.events import is_flag
 from omicsnet.cohort.clinical.outcomes import Outcomes, setting_for
 from omicsnet.cohort.clinical.titles import ENDPOINTS, HAPPENINGS, mentions_an_outcome, read_title
 from omicsnet.cohort.spec import ClinicalSpec
@@ -25,25 +24,22 @@ _WHY = {
 
 def unused_columns(table: ClinicalColumns, outcomes: Outcomes) -> Iterator[str]:
     """Name every column that looks like an outcome and is in no endpoint or other note."""
-    left = [c for c in table.text if c not in outcomes.sources and c not in outcomes.untested]
-    begun = {read_title(name).subject for name in outcomes.with_events}
-    begun.update(*map(happenings_of, list(begun)))
+    accounted = {*outcomes.sources, *outcomes.untested}
+    begun = _subjects(outcomes.with_events)
+    tested = _subjects(name for name in begun if f"{name}_time" in outcomes.columns)
     orphans: dict[str, list[str]] = {}
     spare, strange = [], []
-    for column in left:
-        title = outcomes.titles.get(column)
-        if title and title.subject == "start":
+    for column in table.text.columns[table.text.notna().any()].difference(accounted, sort=False):
+        title = outcomes.titles.get(column) or read_title(column)
+        if title.subject == "start" or not (title.known or mentions_an_outcome(column)):
             continue
-        if title and (title.known or title.part == "event"):
-            name = title.subject if title.subject in (*ENDPOINTS, *HAPPENINGS) else "os"
-            name = "os" if name == "death" else name
-            if title.part == "event" or name in begun:
-                spare.append(column)
-            else:
-                orphans.setdefault(name, []).append(column)
-        elif (mentions_an_outcome(column) or _is_bare_outcome(column)) and (
-            title or is_flag(table.known(column)) or table.numeric_share(column) > 0.5
-        ):
+        name = title.subject if title.subject in {*ENDPOINTS, *HAPPENINGS} - {"death"} else "os"
+        usable = title.known and column in outcomes.titles
+        if usable and name in tested:
+            spare.append(column)
+        elif usable and name not in begun and title.part != "event":
+            orphans.setdefault(name, []).append(column)
+        else:
             strange.append(column)
     for name, columns in orphans.items():
         yield (
@@ -72,6 +68,6 @@ def unused_settings(
         yield f"Not used: clinical.{shown} in cohort.yaml, as {_WHY[given[setting]]}."
 
 
-def _is_bare_outcome(column: str) -> bool:
-    title = read_title(column)
-    return title.known and title.subject != "start"
+def _subjects(names: Iterable[str]) -> set[str]:
+    """Return endpoints, with the happenings that serve them."""
+    return {n for name in names for n in (name, *happenings_of(read_title(name).subject))}
