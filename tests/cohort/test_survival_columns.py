@@ -419,7 +419,7 @@ def test_an_endpoint_setting_that_cannot_be_followed_is_refused(write, endpoints
         read_cohort(write(OS, f"{{endpoints: {{{endpoints}}}}}"))
 
 
-def write_gdc(folder, *, prefixed=True, visits=True):
+def write_gdc(folder, *, form="2025", visits=True):
     """The GDC's tables: several rows for each case, and `'--` for a missing value."""
     case = {"cases.case_id": PATIENTS.str.lower() + "-uuid", "cases.submitter_id": PATIENTS}
     clinical = {
@@ -436,7 +436,9 @@ def write_gdc(folder, *, prefixed=True, visits=True):
     ]
     for name, parts in {"clinical": [clinical] * 2, "follow_up": rows}.items():
         table = pd.concat([pd.DataFrame(case | part, PATIENTS) for part in parts])
-        if not prefixed:
+        if form == "capitals":
+            table.columns = table.columns.str.upper()
+        elif form == "before 2025":
             table = table.rename(columns={"cases.submitter_id": "case_submitter_id"})
             table.columns = table.columns.str.replace(r".*\.", "", regex=True)
         table = table if visits or name == "clinical" else table[:0]
@@ -444,10 +446,10 @@ def write_gdc(folder, *, prefixed=True, visits=True):
     return folder
 
 
-@pytest.mark.parametrize("prefixed", [True, False])
+@pytest.mark.parametrize("form", ["2025", "before 2025", "capitals"])
 @pytest.mark.parametrize("files", ["clinical.tsv, follow_up.tsv", "follow_up.tsv, clinical.tsv"])
-def test_the_gdcs_living_take_their_latest_visit(write, files, prefixed):
-    cohort = read_cohort(write_gdc(write({}, f"{{file: [{files}]}}"), prefixed=prefixed))
+def test_the_gdcs_living_take_their_latest_visit(write, files, form):
+    cohort = read_cohort(write_gdc(write({}, f"{{file: [{files}]}}"), form=form))
 
     assert_endpoint(cohort)
     assert list(cohort.endpoints) == ["os"] and cohort.roles.adjustment == ("sex",)

@@ -102,7 +102,10 @@ def read_events(
     elif unread:
         *others, last = sorted(unread)
         line = f"observed: [{last}]" + (f"  # or [{others[0]}]" if others else "")
-        cause = f"{table.source}: {last} in {column} may mean the event or its absence."
+        cause = (
+            f"{table.source}: {last} in {column} may mean the event or its absence. Words such as "
+            "Dead and Alive would leave no doubt."
+        )
     else:
         if reversal or len(usual) < len(seen):
             events = examples(cell for cell, meaning in seen.items() if meaning) or "no value"

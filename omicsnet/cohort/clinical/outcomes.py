@@ -157,10 +157,11 @@ def _no_time(name: str, column: str, source: Source) -> str:
 def _withheld(name: str, gaps: str, plan: Plan, pairs: pd.DataFrame) -> str:
     lacking = pairs["time"].isna().groupby(pairs["event"]).mean().idxmax()
     keys = "time: COLUMN" if lacking else "last_seen: COLUMN"
+    columns = (plan.events if lacking else plan.censored) or ("their times",)
     gdc = name == "os" and not lacking and any("days_to" in column for column in plan.columns)
     return (
         f"{not_tested(name)}: {gaps}. Leaving them out would bias every curve. Fill in "
-        f"{listed(plan.columns)}, or name the column with their times: {setting_for(name, keys)}."
+        f"{listed(columns)}, or name the column that has them: {setting_for(name, keys)}."
         + " The GDC keeps these in follow_up.tsv, which belongs beside clinical.tsv."
         * gdc
     )

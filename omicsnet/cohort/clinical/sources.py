@@ -46,7 +46,7 @@ def sources_of(
         named = [key(column) for column in (stated.time, stated.last_seen, stated.start) if column]
         for j in (j for j in range(len(tables)) if j not in givers):
             lent = [c for c, title in titles[j].items() if title.part != "event"]
-            lent += [c for c in (*named, f"{name}_unit") if c in tables[j].text and c not in lent]
+            lent = [c for c in tables[j].text if c in (*lent, *named, f"{name}_unit")]
             if lent:
                 text = fill(table.text, tables[j].text[lent]).loc[table.text.index]
                 # A line number would now be that of either table.
@@ -65,7 +65,11 @@ def _unclaimed(titles: Titles, name: str, spec: ClinicalSpec) -> Titles:
         for other, stated in spec.endpoints.items()
         if stated.time and other != name and sense_of(other) == "other"
     }
-    return {c: title for c, title in titles.items() if not (c in taken and not title.subject)}
+    return {
+        c: title
+        for c, title in titles.items()
+        if title.subject or title.part == "event" or c not in taken
+    }
 
 
 def sense_of(name: str) -> Sense:

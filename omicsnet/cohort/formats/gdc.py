@@ -10,9 +10,9 @@ from omicsnet.cohort.cells import Decimal, as_text, find_column, is_number, key
 from omicsnet.cohort.tables import column_numbers, read_columns
 from omicsnet.cohort.tables.sheets import Sheet
 
-_ENTITY = re.compile(r"^(cases|project|demographic|diagnoses|follow_ups)\.")
+_ENTITY = re.compile(r"^(cases|project|demographic|diagnoses|follow_ups)_(?!id$)")
 _CASE = ("case_submitter_id", "submitter_id")
-_NOT_THE_CASES = ("treatments.", "follow_ups.submitter_id")
+_NOT_THE_CASES = ("treatments_", "follow_ups_submitter_id")
 _SHEET = {
     "folder": ("file_id",),
     "file": ("file_name",),
@@ -54,22 +54,22 @@ def samples_of_files(listing: pd.DataFrame, paths: Sequence[Path]) -> dict[Path,
 
 
 def is_clinical(names: Sequence[str]) -> bool:
-    plain = {_ENTITY.sub("", name) for name in names}
+    plain = {_ENTITY.sub("", key(name)) for name in names}
     # Xena's copy has these too, but a row for each sample.
     return "case_id" in plain and bool(plain & set(_CASE)) and "sample" not in plain
 
 
 def is_follow_up(names: Sequence[str]) -> bool:
     """Say whether this is follow_up.tsv, which since 2025 holds the times of the living."""
-    plain = {_ENTITY.sub("", name) for name in names}
+    plain = {_ENTITY.sub("", key(name)) for name in names}
     return is_clinical(names) and "days_to_follow_up" in plain and "vital_status" not in plain
 
 
 def one_row_per_case(source: str, table: pd.DataFrame, decimal: Decimal | None) -> pd.DataFrame:
     """Fold the rows of a case's diagnoses or visits into one, led by the primary disease."""
     visits = is_follow_up(table.columns)
-    table = table.loc[:, [not name.startswith(_NOT_THE_CASES) for name in table]]
-    table = table.set_axis([_ENTITY.sub("", name) for name in table], axis=1)
+    table = table.loc[:, [not key(name).startswith(_NOT_THE_CASES) for name in table]]
+    table = table.set_axis([_ENTITY.sub("", key(name)) for name in table], axis=1)
     table = table.loc[:, ~table.columns.duplicated()]
     case = table.columns[find_column(table.columns, _CASE)]
     table = table.rename(columns={case: "sample"}).dropna(subset="sample")
