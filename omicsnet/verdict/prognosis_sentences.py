@@ -1,6 +1,6 @@
 """The prognosis in plain sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from omicsnet.verdict.outcomes import CoxModel, EndpointSurvival
 from omicsnet.wording import counted, endpoint_name, listed, p_text
@@ -13,17 +13,22 @@ _TESTS = {
 
 
 def prognosis_sentences(
-    endpoints: Mapping[str, EndpointSurvival], reasons: Mapping[str, str], level: float
+    endpoints: Mapping[str, EndpointSurvival],
+    withheld: Sequence[str],
+    reasons: Mapping[str, str],
+    level: float,
 ) -> tuple[str, ...]:
     """One sentence for each endpoint, and the details of the first that could be tested.
 
-    `reasons` has, for each adjustment column, what to say if a model had to leave it out.
+    `withheld` says which endpoints are not tested, and why. `reasons` has, for each adjustment
+    column, what to say if a model had to leave it out.
     """
+    sentences, detailed = [text.removesuffix(".") + "." for text in withheld], False
     if not endpoints:
-        return ("Survival was not tested: that needs os_time and os_event in a clinical table.",)
+        absent = "Survival was not tested: that needs os_time and os_event in a clinical table."
+        return tuple(sentences or [absent])
     if max(len(result.groups) for result in endpoints.values()) == 1:
         return ("Survival was not compared, as there is only one group.",)
-    sentences, detailed = [], False
     for result in endpoints.values():
         sentences.append(_headline(result, level))
         if result.p is not None and not detailed:
@@ -93,6 +98,8 @@ def _model_sentences(model: CoxModel, reasons: Mapping[str, str], level: float) 
             f"{ratio_text(*worst[['hazard_ratio', 'lower', 'upper']])}, for {worst['level']} "
             f"against {worst['reference']}."
         )
+        if unknown := terms.loc[terms["hazard_ratio"].isna(), "level"].tolist():
+            yield f"For {listed(unknown)}, the hazard ratio is not estimable."
     if model.proportional_p < level:
         yield (
             f"The hazards are not proportional ({p_text(model.proportional_p)}), so read these "
