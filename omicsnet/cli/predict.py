@@ -54,5 +54,7 @@ def run(arguments: list[str]) -> None:
             f"Noise could have passed for {count} of the patients called: their layers have too "
             "few features that vary together for the model to tell."
         )
+    if model.warning:
+        print(model.warning)
     if settings.out is not None:
         print(f"Calls: {settings.out}")

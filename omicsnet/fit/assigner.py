@@ -33,7 +33,7 @@ def build_assigner(task: Task, trained: Sequence[Trained]) -> Assigner:
             for feature in route.features.get(name) or embedder.transforms[name].features
         ]
         if features:
-            profiles[name] = profile_layer(layer, features)
+            profiles[name] = profile_layer(layer, features, task.codes)
     return Assigner(profiles, routes, embedder, _calibrate_pooling(task, trained, list(profiles)))
 
 
@@ -78,5 +78,5 @@ def with_panel(
         fit_calibration(learned.out_of_fold, target, np.ones((len(target), 1), dtype=bool)),
         np.isin(np.arange(len(model.subtypes)), seen),
     )
-    panel = Assigner({layer.name: profile_layer(layer, features)}, (route,))
+    panel = Assigner({layer.name: profile_layer(layer, features, labels)}, (route,))
     return replace(model, panels=model.panels | {layer.name: panel})

@@ -1,60 +1,119 @@
-"""Measuring a training layer, so that new patients can be compared with it."""
+"""Fitting a layer's factor model, and the limits that new patients must keep within."""
 
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import special
+import pandas as pd
 
 from omicsnet.cohort.data import Layer
-from omicsnet.model.profiles import (
-    LayerProfile,
-    Library,
-    coherence,
-    mean_distance,
-    standard_scores,
-)
+from omicsnet.model.factors import FactorModel, standard_scores
+from omicsnet.model.limits import GENOMIC_KINDS, MIN_COHORT, UPPER_LIMITS, Check, figures
+from omicsnet.model.profiles import LayerProfile, Library
 from omicsnet.stats.arrays import Floats
 from omicsnet.stats.groups import group_moments
 
+# These bound the time that the fit takes.
 _MAX_PATIENTS = 600
-_MAX_AXES = 30
-_FOLDS = 3
-# The share of real patients whom the limits are set by, at the far end, and the room beyond them.
-_TAIL = 0.01
-_DISTANCE_MARGIN = 1.25
-_COHERENCE_MARGIN = 0.9
-# The chance that noise passes for a tumour, in a layer whose patients all stand clear of noise.
-_NOISE_PASSES = 1e-5
+_MAX_FACTORS = 30
+_FOLDS = 5
+# No feature is taken to be explained better than this, or it would outweigh the others.
+_LEAST_NOISE = 0.1
+# The share of held-out patients beyond the limit for one patient, and for a file. Most of a file
+# must be beyond its limit, which no subgroup of over twice that share can be.
+_PATIENT_TAIL = 0.01
+_COHORT_TAIL = 0.05
+# A new batch drifts away from the training means, not towards them, so that side needs less room.
+_SPREAD_TAIL = 0.1
+# Figures within this ratio of each other count as alike. With thousands of features, patients
+# differ so little that a percentile alone would take a harmless batch effect for another disease.
+_MARGIN = 1.25
 
 
-def profile_layer(layer: Layer, features: Iterable[str]) -> LayerProfile:
-    """Set the limits by patients who were held out from the means and axes they are measured by."""
+def profile_layer(layer: Layer, features: Iterable[str], labels: pd.Series) -> LayerProfile:
+    """Set the limits by patients who were held out from the factor model that measures them.
+
+    `labels` holds the subtypes of any of the layer's patients.
+    """
     names = tuple(sorted(set(features)))
     generator = np.random.default_rng(0)
     patients = generator.permutation(layer.patients.sort_values())[:_MAX_PATIENTS]
     values = layer.analysed.loc[patients, list(names)].to_numpy(np.float32)
-    mean, spread = _mean_and_spread(values)
-    axes = _leading_axes(standard_scores(values, mean, spread), generator)
-    distances, coherences = [], []
-    folds = min(_FOLDS, len(values))
-    for fold in range(folds):
-        held = np.arange(len(values)) % folds == fold
-        scores = standard_scores(values, *_mean_and_spread(values[~held]))
-        distances.append(mean_distance(scores[held]))
-        coherences.append(coherence(scores[held], _leading_axes(scores[~held], generator)))
-    noise = special.chdtri(axes.shape[1], _NOISE_PASSES) / axes.shape[1]
-    lowest = _COHERENCE_MARGIN * np.quantile(np.concatenate(coherences), _TAIL)
+    factors = fit_factors(values, generator)
+    fold_of, parts = np.arange(len(values)) % _FOLDS, []
+    for held in (fold_of == fold for fold in np.unique(fold_of)):
+        others = fit_factors(values[~held], generator)
+        measured = figures(others, values[held], binary=layer.scale == "binary")
+        parts.append(pd.DataFrame(measured, patients[held]))
+    held_out = pd.concat(parts)
+    limits = _patient_limits(held_out)
     return LayerProfile(
         layer.kind,
         layer.scale,
         names,
-        mean,
-        spread,
-        axes,
-        max_distance=_DISTANCE_MARGIN * float(np.quantile(np.concatenate(distances), 1 - _TAIL)),
-        min_coherence=float(min(noise, lowest)),
+        factors,
+        limits,
+        _cohort_limits(held_out, labels, layer),
+        outweighs=limits["signal"] > 1 and layer.kind not in GENOMIC_KINDS,
         library=_library(layer) if layer.scale == "counts" else None,
     )
+
+
+def fit_factors(values: Floats, generator: np.random.Generator) -> FactorModel:
+    """Take as factors the principal components that stand above noise, or else the first."""
+    mean, spread = _mean_and_spread(values)
+    scores = standard_scores(values, mean, spread)
+    absent = np.isnan(scores)
+    scores[absent] = 0
+    rows, columns = scores.shape
+    count = max(1, min(_MAX_FACTORS, rows // 2, columns // 4))
+    basis = generator.standard_normal((rows, count), dtype=np.float32)
+    for _ in range(2):
+        basis = np.linalg.qr(scores @ (scores.T @ basis))[0]
+    axes, singular, _ = np.linalg.svd(scores.T @ basis, full_matrices=False)
+    squares = np.einsum("ij,ij->j", scores, scores)
+    # Most of the largest singular value that independent features would give.
+    edge = 0.8 * (np.sqrt(rows) + np.sqrt(columns)) * np.sqrt(squares.sum() / max(scores.size, 1))
+    count = max(1, np.count_nonzero(singular > edge))
+    components = axes[:, :count] * singular[:count]
+    freedom = np.maximum(rows - absent.sum(axis=0) - count - 1, 1)
+    noise = np.maximum((squares - np.square(components).sum(axis=1)) / freedom, _LEAST_NOISE)
+    loadings = components / np.sqrt(max(rows - 1, 1))
+    return FactorModel(mean, spread, loadings.astype(np.float32), noise.astype(np.float32))
+
+
+def _patient_limits(held_out: pd.DataFrame) -> dict[Check, float]:
+    """The residual uses up the share of real patients who may fail, so the others get a margin."""
+    low, median, high = (held_out.quantile(q) for q in (_PATIENT_TAIL, 0.5, 1 - _PATIENT_TAIL))
+    return {
+        "distance": float(high["distance"] * _MARGIN),
+        "relative_residual": float(
+            max(high["relative_residual"], median["relative_residual"] * _MARGIN)
+        ),
+        "signal": float(low["signal"] / _MARGIN),
+    }
+
+
+def _cohort_limits(held_out: pd.DataFrame, labels: pd.Series, layer: Layer) -> dict[Check, float]:
+    """Each limit also takes in three quarters of every subtype, however rare or extreme."""
+    checks: list[Check] = ["distance", "residual", "signal"]
+    if layer.scale == "binary":
+        checks.append("frequency")
+    elif layer.kind not in GENOMIC_KINDS:
+        checks.append("spread")
+    subtypes = held_out.groupby(labels.reindex(held_out.index))
+    groups = [held_out, *(group for _, group in subtypes if len(group) >= MIN_COHORT)]
+    limits = {}
+    for check in checks:
+        figure, tail = held_out[check], _SPREAD_TAIL if check == "spread" else _COHORT_TAIL
+        if check in UPPER_LIMITS:
+            quartiles = (group[check].quantile(0.75) for group in groups)
+            limit = max(figure.quantile(1 - tail), figure.median() * _MARGIN, *quartiles)
+        else:
+            quartiles = (group[check].quantile(0.25) for group in groups)
+            limit = min(figure.quantile(tail), figure.median() / _MARGIN, *quartiles)
+        if np.isfinite(limit):
+            limits[check] = float(limit)
+    return limits
 
 
 def _mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
@@ -64,19 +123,6 @@ def _mean_and_spread(values: Floats) -> tuple[Floats, Floats]:
     floor = 0.2 * np.median(spread[spread > 0]) if spread.any() else 1.0
     mean, spread = np.nan_to_num(moments.means[0]), np.maximum(spread, floor)
     return mean.astype(np.float32), spread.astype(np.float32)
-
-
-def _leading_axes(scores: Floats, generator: np.random.Generator) -> Floats:
-    """Return the principal axes that stand above those of independent features, or the first."""
-    scores = np.nan_to_num(scores)
-    rows, columns = scores.shape
-    count = max(1, min(_MAX_AXES, rows // 2, columns // 4))
-    basis = generator.standard_normal((rows, count), dtype=np.float32)
-    for _ in range(2):
-        basis = np.linalg.qr(scores @ (scores.T @ basis))[0]
-    axes, singular, _ = np.linalg.svd(scores.T @ basis, full_matrices=False)
-    edge = (np.sqrt(rows) + np.sqrt(columns)) * scores.std() * 0.8
-    return np.asarray(axes[:, : max(1, np.count_nonzero(singular > edge))])
 
 
 def _library(layer: Layer) -> Library:

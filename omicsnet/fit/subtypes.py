@@ -95,6 +95,7 @@ def classify(
         style = settings.report
         model = SubtypeModel(task.subtypes, build_assigner(task, trained))
         model = model.with_style(style.names, style.order, style.colours)
+        model = model.with_structure(clustering.structure)
         # These patients are the training data, so none is withheld for being unlike it.
         predicted = model.assign(cohort, PredictSettings(withhold=False))
         return Fit(discovery, _clustered_calls(cohort, clustering, predicted), assays, model)

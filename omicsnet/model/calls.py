@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.model.embedders import LayerValues
+from omicsnet.model.guards import Judgement
 from omicsnet.model.routes import Assigner
 from omicsnet.stats.arrays import Floats
 
 _IDLE = "says nothing about these subtypes: it held only noise in training"
+_COHORT_REMEDY = "If it is the same disease, see match.cohort, or choose other layers with layers=."
 
 
 def calls_table(
@@ -36,7 +38,7 @@ def make_calls(
     assigner: Assigner,
     subtypes: Sequence[str],
     values: LayerValues,
-    judged: Mapping[str, pd.DataFrame],
+    judged: Mapping[str, Judgement],
     patients: pd.Index,
     *,
     withhold: bool,
@@ -44,12 +46,13 @@ def make_calls(
     """Call each patient from their sound layers.
 
     A layer with low coverage is set aside. So are layers unlike the training data, if more layers
-    vouch for the patient. If not, or if any layer is on another scale, the call is withheld.
+    pass. If not, or if any layer is on another scale, the call is withheld.
     It is also where the only layers left are ones that the model makes no use of.
+    A file that is unlike the training data loses its calls, but no probability changes.
     """
-    coverage, fault, reasons, vouches = (
-        pd.DataFrame({name: table[column] for name, table in judged.items()}, index=patients)
-        for column in ("coverage", "fault", "reason", "vouches")
+    coverage, fault, reasons, passes = (
+        pd.DataFrame({name: each.patients[column] for name, each in judged.items()}, patients)
+        for column in ("coverage", "fault", "reason", "passes")
     )
     covered = fault.notna() & (fault != "coverage")
     usable = fault == "" if withhold else covered
@@ -58,13 +61,16 @@ def make_calls(
         reasons.loc[withheld & usable[name], name] = _IDLE
     if withhold:
         unlike = (covered & ~usable).sum(axis=1)
-        withheld |= unlike >= vouches.eq(True).sum(axis=1).clip(lower=1)
+        withheld |= unlike >= passes.eq(True).sum(axis=1).clip(lower=1)
         withheld |= (fault == "scale").any(axis=1)
     # A withheld call keeps its probabilities, from whatever the patient has.
     usable = usable.mask(withheld, coverage > 0, axis=0).astype(bool)
     probabilities, layers = assigner.probabilities(values, usable)
 
     no_route = np.isnan(probabilities[:, 0])
+    of_file = _cohort_reasons(judged, covered.drop(columns=assigner.idle_layers, errors="ignore"))
+    if withhold:
+        withheld |= of_file != ""
     called = ~withheld.to_numpy() & ~no_route
     needs = "; or ".join("+".join(route.layers) for route in assigner.routes)
     explanations = []
@@ -80,7 +86,7 @@ def make_calls(
             )
         elif no_route[row] and not sentences:
             sentences.append(f"The patient has none of the layers used: {', '.join(judged)}.")
-        explanations.append(" ".join(sentences))
+        explanations.append(" ".join([*sentences, of_file.iloc[row]]).strip())
     best = np.nan_to_num(probabilities).argmax(axis=1)
     table = calls_table(
         patients,
@@ -93,6 +99,19 @@ def make_calls(
         reason=explanations,
     )
     return table.join(coverage.add_prefix("coverage_"))
+
+
+def _cohort_reasons(judged: Mapping[str, Judgement], covered: pd.DataFrame) -> pd.Series:
+    """Say, for each patient whom it concerns, in which layers the file is unlike training.
+
+    A layer that most patients have speaks for the whole file, and any other for those who have it.
+    """
+    reasons = pd.Series("", covered.index, dtype=object)
+    for name, has in covered.items():
+        if fault := judged[name].cohort:
+            sentence = f"The file as a whole is unlike the training data in {name}: {fault}. "
+            reasons[has | (has.mean() > 0.5)] += sentence
+    return reasons.mask(reasons != "", reasons + _COHORT_REMEDY)
 
 
 def shown(calls: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:

@@ -1,14 +1,16 @@
-"""Reasons not to trust a patient's layer. Each patient is judged alone."""
+"""Reasons not to trust a layer: in each patient alone, and in a file as a whole."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from omicsnet.cohort.data import Layer
-from omicsnet.model.profiles import LayerProfile, coherence, mean_distance
-from omicsnet.stats.arrays import Bools, Floats
+from omicsnet.model.limits import COHORT_LEVEL, GENOMIC_KINDS, Check, figures, is_past
+from omicsnet.model.profiles import LayerProfile
+from omicsnet.stats.arrays import Bools, Floats, Ints
 
 SCALE_NAMES = {
     "counts": "counts",
@@ -19,13 +21,32 @@ SCALE_NAMES = {
     "calls": "whole-number calls",
     "binary": "0 and 1",
 }
-_DISCRETE_KINDS = ("cnv", "mutation")
 # Another scale is named if reading the values so brings them this much closer to training.
 _CLOSER = 0.6
 # Fewer values than this may all fall in a range by chance.
 _ENOUGH_VALUES = 20
 # A noise check that lets more than this share of noise through cannot be relied on.
 _NOISE_PASSES = 0.01
+_EXAMPLE_NAMES = 3
+# What most patients of a file do when it fails each check, and the likely causes.
+_COHORT_FAULTS: dict[Check, str] = {
+    "distance": "lie far from the training means, as in another tissue or on another platform",
+    "residual": "depart from the training patterns, as in another tissue or on another platform",
+    "signal": "lack the training patterns, as with noise, wrong feature names or another tissue",
+    "spread": "lie too close to the training means, as with z-scores or another platform",
+    "frequency": "lack the usual mutations, as with wrong gene names or another tissue",
+}
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What the guards found in one layer."""
+
+    # By patient: `coverage`, the first `fault` (or ""), its `reason` in words, and whether the
+    # layer `passes`: it has no fault, and may outweigh one in another layer.
+    patients: pd.DataFrame
+    # Why the file as a whole is unlike the training data, or "".
+    cohort: str
 
 
 def judge_layer(
@@ -35,16 +56,21 @@ def judge_layer(
     *,
     min_coverage: float,
     standardised: bool,
-) -> pd.DataFrame:
-    """Return each patient's `coverage`, first `fault` (or "") and the `reason` in words.
+) -> Judgement:
+    """The faults are `coverage`, `scale`, `distance`, `noise` and `residual`, in that order.
 
-    The faults are `coverage`, `scale`, `distance` and `noise`. A layer `vouches` for a patient if
-    it has no fault and could have told them from noise, which mutations seldom can.
+    A `standardised` layer is known to be from another platform, whose noise is not the training
+    data's, so neither its residuals nor the file as a whole are judged.
     """
     values = analysed.to_numpy(np.float64)
-    coverage = np.isfinite(values).mean(axis=1)
-    scores = profile.scores(values)
-    distance = mean_distance(scores)
+    present = np.isfinite(values)
+    counts = present.sum(axis=1)
+    coverage = counts / len(profile.features)
+    covered = (coverage >= min_coverage) & (counts > 0)
+    measured = figures(profile.factors, values, binary=profile.scale == "binary")
+    distance = measured["distance"]
+    limits = _for_features_present(profile.patient_limits, counts, len(profile.features))
+    failed = {check: is_past(check, measured[check], limit) for check, limit in limits.items()}
     fault, reason = np.full((2, len(values)), "", dtype=object)
 
     def blame(kind: str, suspects: Bools) -> Iterator[int]:
@@ -52,10 +78,13 @@ def judge_layer(
             fault[row] = kind
             yield int(row)
 
-    for row in blame("coverage", (coverage < min_coverage) | (coverage == 0)):
+    theirs = "" if covered.all() else _file_names(profile, layer)
+    for row in blame("coverage", ~covered):
+        lacking = _examples(analysed.columns[np.flatnonzero(~present[row])[:_EXAMPLE_NAMES]])
         reason[row] = (
             f"has {coverage[row]:.0%} of the model's {len(profile.features):,} features, and "
-            f"{min_coverage:.0%} are needed (for another platform, train with features=FILE)"
+            f"{min_coverage:.0%} are needed: the file has {theirs}, and the model also needs "
+            f"{lacking} (name them alike or, for another platform, train with features=FILE)"
         )
     if not standardised:
         for looks, suspects in _other_scales(profile, layer, values, distance):
@@ -64,30 +93,76 @@ def judge_layer(
                     f"is on another scale: it looks like {looks}, but the model learned from "
                     f"{SCALE_NAMES[profile.scale]} (convert it, or state its scale in cohort.yaml)"
                 )
-    for row in blame("distance", distance > profile.max_distance):
-        present = np.isfinite(values[row])
+    for row in blame("distance", failed["distance"]):
         reason[row] = (
             f"lies far from the training data: its features are {distance[row]:.1f} SD from their "
-            f"means on average, past the limit of {profile.max_distance:.1f}, at a level of "
-            f"{values[row, present].mean():.3g} against {profile.mean[present].mean():.3g}"
+            f"means on average, past the limit of {limits['distance'][row]:.1f}, at a level of "
+            f"{values[row, present[row]].mean():.3g} against "
+            f"{profile.factors.mean[present[row]].mean():.3g}"
         ) + ("" if standardised else " (for another platform, see match.cohort)")
-    if profile.kind not in _DISCRETE_KINDS and profile.scale != "binary":
+    if profile.kind not in GENOMIC_KINDS and profile.scale != "binary":
         flat = np.fmin.reduce(values, axis=1) == np.fmax.reduce(values, axis=1)
-        for row in blame("noise", flat & (np.isfinite(values).sum(axis=1) >= _ENOUGH_VALUES)):
+        for row in blame("noise", flat & (counts >= _ENOUGH_VALUES)):
             reason[row] = "has one value for every feature"
-    # Coherence in excess of 1 falls in step with the share of features present.
-    needed = np.minimum(1 + (profile.min_coherence - 1) * coverage, profile.min_coherence)
-    for row in blame("noise", coherence(scores, profile.axes) < needed):
+    for row in blame("noise", failed["signal"]):
         reason[row] = "looks like noise: its features do not vary together as in the training data"
-    vouches = (fault == "") & (profile.min_coherence > 1)
-    columns = {"coverage": coverage, "fault": fault, "reason": reason, "vouches": vouches}
-    return pd.DataFrame(columns, analysed.index)
+    if "relative_residual" in failed and not standardised:
+        excess = measured["relative_residual"] / limits["relative_residual"]
+        for row in blame("residual", failed["relative_residual"]):
+            reason[row] = (
+                "lies far from the training patterns: what they leave unexplained is "
+                f"{excess[row]:.2f} times the limit"
+            )
+    passes = (fault == "") & profile.outweighs
+    columns = {"coverage": coverage, "fault": fault, "reason": reason, "passes": passes}
+    judged = {check: figure[covered] for check, figure in measured.items()}
+    cohort = "" if standardised else _cohort_fault(profile, judged, counts[covered])
+    return Judgement(pd.DataFrame(columns, analysed.index), cohort)
 
 
 def rejects_noise(profile: LayerProfile) -> bool:
     """With few features, real patients look so like noise that the limit must let both pass."""
-    axes = profile.axes.shape[1]
-    return bool(special.chdtrc(axes, axes * profile.min_coherence) < _NOISE_PASSES)
+    count = profile.factors.loadings.shape[1]
+    return bool(special.chdtrc(count, count * profile.patient_limits["signal"]) < _NOISE_PASSES)
+
+
+def _cohort_fault(profile: LayerProfile, measured: dict[str, Floats], counts: Ints) -> str:
+    """Describe the check that the most patients fail, if they are clearly the majority."""
+    limits = _for_features_present(profile.cohort_limits, counts, len(profile.features))
+    faults = []
+    for check, limit in limits.items():
+        past = np.count_nonzero(is_past(check, measured[check], limit))
+        total = np.count_nonzero(np.isfinite(measured[check]))
+        if past and special.bdtrc(past - 1, total, 0.5) < COHORT_LEVEL:
+            faults.append((past, f"{past:,} of {total:,} patients {_COHORT_FAULTS[check]}"))
+    return max(faults, key=lambda fault: fault[0])[1] if faults else ""
+
+
+def _for_features_present(
+    limits: dict[Check, float], counts: Ints, features: int
+) -> dict[Check, Floats]:
+    """Return each patient's limits. The stored ones are for a patient who has every feature."""
+    own = {check: np.full(len(counts), limit) for check, limit in limits.items()}
+    if "signal" in own:
+        # Signal in excess of 1 falls in step with the share of features present.
+        own["signal"] = np.minimum(1 + (own["signal"] - 1) * counts / features, own["signal"])
+    for check in own.keys() & {"residual", "relative_residual"}:
+        # A mean of fewer squares strays further: widen as chi-squared's 99th percentile does.
+        freedom = np.append(np.maximum(counts, 1), features)
+        far = np.sqrt(special.chdtri(freedom, 0.01) / freedom)
+        own[check] = own[check] * far[:-1] / far[-1]
+    return own
+
+
+def _file_names(profile: LayerProfile, layer: Layer) -> str:
+    """Prefer names that the model does not know, since they show how the two sides differ."""
+    names = layer.values.columns
+    unknown = names.difference(profile.features)
+    return _examples((unknown if len(unknown) else names.sort_values())[:_EXAMPLE_NAMES])
+
+
+def _examples(names: pd.Index) -> str:
+    return f"names such as {', '.join(names)}" if len(names) else "no features"
 
 
 def _other_scales(
@@ -97,6 +172,7 @@ def _other_scales(
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     whole = np.nansum(np.abs(values - np.round(values)), axis=1) == 0
     many = np.isfinite(values).sum(axis=1) >= _ENOUGH_VALUES
+    far = distance > profile.patient_limits["distance"]
     if profile.scale == "beta":
         yield "M-values", low < -0.1
         yield "percentages", high > 1.1
@@ -106,7 +182,7 @@ def _other_scales(
         yield "values other than 0 and 1", ~whole | (low < 0) | (high > 1)
     elif profile.scale == "calls":
         yield "log ratios", ~whole
-        yield "absolute copy numbers", many & (low > 0) & (distance > profile.max_distance)
+        yield "absolute copy numbers", many & (low > 0) & far
     elif profile.kind == "cnv":
         yield "whole-number calls", many & whole & (low < high)
     elif not layer.scale_declared or layer.scale == profile.scale:
@@ -117,9 +193,9 @@ def _other_scales(
             looks, possible = "linear values or counts", low >= 0
         else:
             # Logarithms of counts differ from those of CPM by each patient's library size.
-            level = pd.DataFrame(raw - profile.mean).mean(axis=1).to_numpy()
+            level = pd.DataFrame(raw - profile.factors.mean).mean(axis=1).to_numpy()
             readings, looks, possible = [raw - level[:, None]], "log values", np.isfinite(level)
-        nearest = np.min([mean_distance(profile.scores(reading)) for reading in readings], axis=0)
+        nearest = np.min([profile.factors.distance(reading) for reading in readings], axis=0)
         # A few features of a real patient may well be closer to the mean after a logarithm.
-        suspect = many | (distance > profile.max_distance)
+        suspect = many | far
         yield looks, possible & suspect & (low < high) & (nearest < _CLOSER * distance)

@@ -12,7 +12,7 @@ from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.references import References
 from omicsnet.cohort.tables import read_names
 from omicsnet.errors import InputError
-from omicsnet.model.profiles import LayerProfile, expectations, mean_distance
+from omicsnet.model.profiles import LayerProfile, expectations
 from omicsnet.settings.predict import PredictSettings
 
 # Fewer patients give no usable mean and spread.
@@ -74,7 +74,8 @@ def standardise(profile: LayerProfile, layer: Layer, like: Cohort) -> pd.DataFra
             )
     matched = profile.analysed(like.layers[layer.name])
     covered = matched.notna().to_numpy().mean() >= 0.5
-    if not covered or np.median(mean_distance(profile.scores(matched))) > profile.max_distance:
+    distance = np.median(profile.factors.distance(matched.to_numpy(np.float64)))
+    if not covered or distance > profile.patient_limits["distance"]:
         raise InputError(
             f"The {layer.name} values of {like.name} are unlike those that the model learned from. "
             "match.cohort must be the training cohort."

@@ -1,4 +1,4 @@
-"""What a layer looked like in training, and how a new patient compares with that."""
+"""What a layer looked like in training, and how a new one is brought into that form."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,12 +8,9 @@ import pandas as pd
 
 from omicsnet.cohort.data import Expected, Kind, Layer
 from omicsnet.cohort.scales import Scale, betas_to_mvalues, mvalues_to_betas, to_analysis_scale
+from omicsnet.model.factors import FactorModel
+from omicsnet.model.limits import Check
 from omicsnet.stats.arrays import Floats
-
-# Standard scores are capped, so that a few wild features do not decide for a whole layer.
-_LARGEST_SCORE = 10
-# Stopping early shrinks the filled values where few features are present.
-_FILLING_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -31,38 +28,19 @@ class Library:
         return counts.div(np.maximum(sizes, 1), axis=0) * 1e6
 
 
-def standard_scores(values: Floats, mean: Floats, spread: Floats) -> Floats:
-    return np.asarray(np.clip((values - mean) / spread, -_LARGEST_SCORE, _LARGEST_SCORE))
-
-
-def mean_distance(scores: Floats) -> Floats:
-    """Each patient's mean absolute standard score, over the features present."""
-    present = np.maximum(np.isfinite(scores).sum(axis=1), 1)
-    return np.asarray(np.nansum(np.abs(scores), axis=1) / present)
-
-
-def coherence(scores: Floats, axes: Floats) -> Floats:
-    """How far features move together as in training: about 1 for noise, and more for a tumour.
-
-    It is the energy along the axes, over what it would be if each score's sign were random.
-    """
-    scores = np.nan_to_num(scores)
-    by_chance = np.square(scores) @ np.square(axes).sum(axis=1)
-    return np.asarray(np.square(scores @ axes).sum(axis=1) / np.maximum(by_chance, 1e-12))
-
-
 @dataclass(frozen=True)
 class LayerProfile:
     kind: Kind
     scale: Scale
-    # Every feature that the model reads, with its mean and spread on the analysis scale.
+    # Every feature that the model reads, and their distribution on the analysis scale.
     features: tuple[str, ...]
-    mean: Floats
-    spread: Floats
-    # Features by leading principal axes of the standard scores.
-    axes: Floats
-    max_distance: float
-    min_coherence: float
+    factors: FactorModel
+    # What one patient, and what most patients of a file, must keep within. A check that has no
+    # limit is not made.
+    patient_limits: dict[Check, float]
+    cohort_limits: dict[Check, float]
+    # Whether passing the checks here counts against a patient's failure in another layer.
+    outweighs: bool
     library: Library | None = None
 
     def analysed(self, layer: Layer, scale: Scale | None = None) -> pd.DataFrame:
@@ -85,22 +63,16 @@ class LayerProfile:
             return betas_to_mvalues(values)
         return to_analysis_scale(values, scale)
 
-    def scores(self, analysed: pd.DataFrame | Floats) -> Floats:
-        return standard_scores(np.asarray(analysed, np.float64), self.mean, self.spread)
-
     def filled(self, analysed: pd.DataFrame) -> pd.DataFrame:
-        """Predict each patient's absent features from their others, along the training axes."""
+        """Predict each patient's absent features from their others, along the factors."""
         analysed = analysed.reindex(columns=list(self.features))
         values = analysed.to_numpy(np.float64, copy=True)
         rows = np.isnan(values).any(axis=1)
         if self.scale == "binary" or not rows.any():
             return analysed
-        absent, scores = np.isnan(values[rows]), np.nan_to_num(self.scores(values[rows]))
-        for _ in range(_FILLING_ROUNDS):
-            scores = np.where(absent, scores @ self.axes @ self.axes.T, scores)
-        guesses = scores * self.spread + self.mean
+        guesses = self.factors.predicted(values[rows])
         guesses = guesses.clip(0, 1) if self.scale == "beta" else guesses
-        values[rows] = np.where(absent, guesses, values[rows])
+        values[rows] = np.where(np.isnan(values[rows]), guesses, values[rows])
         return pd.DataFrame(values, analysed.index, analysed.columns)
 
 

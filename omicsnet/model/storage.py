@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,7 +13,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from omicsnet.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DESCRIPTION, ARRAYS = "model.json", "arrays.safetensors"
 _RULES = ConfigDict(arbitrary_types_allowed=True, extra="forbid")
 
@@ -36,8 +37,14 @@ def save(value: object, folder: Path) -> None:
     (folder / DESCRIPTION).write_text(json.dumps(document, indent=1), encoding="ascii")
 
 
-def load(kind: type[Stored], folder: Path) -> Stored:
-    """Read a value of the type given. The files name no class, and nothing in them is run."""
+def load(
+    kind: type[Stored], folder: Path, migrate: Callable[[Any, int, Path], Any] | None = None
+) -> Stored:
+    """Read a value of the type given. The files name no class, and nothing in them is run.
+
+    `migrate` is for a type whose entries have changed. It takes the contents, their format and
+    the folder, and returns the contents in today's format.
+    """
     try:
         document = json.loads((folder / DESCRIPTION).read_bytes())
         version = document["format_version"]
@@ -50,6 +57,8 @@ def load(kind: type[Stored], folder: Path) -> Stored:
         if _checksum(document["contents"], data) != document["sha256"]:
             raise _damaged(folder, "its files do not match their checksum")
         contents = _with_arrays(document["contents"], safetensors.numpy.load(data))
+        if migrate is not None:
+            contents = migrate(contents, version, folder)
         adapter: TypeAdapter[list[Stored]] = TypeAdapter(list[kind], config=_RULES)  # type: ignore[valid-type]
         return adapter.validate_python([contents])[0]
     except InputError:

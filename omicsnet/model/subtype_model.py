@@ -1,5 +1,6 @@
 """SubtypeModel: all that is needed to assign new patients."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
@@ -8,6 +9,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from omicsnet.cluster.results import Structure
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.read import read_cohort
 from omicsnet.errors import InputError
@@ -15,6 +17,7 @@ from omicsnet.model import storage
 from omicsnet.model.calls import make_calls, shown
 from omicsnet.model.embedders import Embedder, LayerValues
 from omicsnet.model.guards import judge_layer, rejects_noise
+from omicsnet.model.migration import migrate
 from omicsnet.model.platforms import can_standardise, read_matched, standardise
 from omicsnet.model.profiles import LayerProfile, expectations
 from omicsnet.model.routes import Assigner
@@ -23,6 +26,10 @@ from omicsnet.settings.report import ReportSettings
 from omicsnet.wording import listed
 
 _DEFAULTS = PredictSettings()
+_WARNINGS = {
+    "none": "its groups show no structure, so do not treat these calls as molecular subtypes",
+    "suspect": "something other than tumour biology may well have made its subtypes",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +42,10 @@ class SubtypeModel:
     names: dict[str, str] = field(default_factory=dict)
     order: tuple[str, ...] = ()
     colours: dict[str, str] = field(default_factory=dict)
+    # The verdict on the subtypes, as in summary.json (None if there was none), and what may have
+    # made them if they are `suspect`.
+    structure: str | None = None
+    cause: str | None = None
 
     def __repr__(self) -> str:
         return f"SubtypeModel(subtypes={list(self.shown_names.values())}, layers={self.layers})"
@@ -46,7 +57,8 @@ class SubtypeModel:
         ]
         table = pd.DataFrame(rows, columns=["layer", "kind", "scale", "features", "panel"])
         subtypes = escape(listed(self.shown_names.values()))
-        return f"<p>Assigns {subtypes} from these layers.</p>{table.to_html(index=False)}"
+        text = f"Assigns {subtypes} from these layers. {escape(self.warning or '')}".strip()
+        return f"<p>{text}</p>{table.to_html(index=False)}"
 
     @property
     def layers(self) -> list[str]:
@@ -59,6 +71,19 @@ class SubtypeModel:
     @property
     def shown_names(self) -> dict[str, str]:
         return ReportSettings(names=self.names, order=list(self.order)).shown_names(self.subtypes)
+
+    @property
+    def warning(self) -> str | None:
+        """What must be said with every call, if the verdict was against the subtypes."""
+        if self.structure not in _WARNINGS:
+            return None
+        cause = f" Likely cause: {self.cause.rstrip('.')}." if self.cause else ""
+        return f"The model's verdict was '{self.structure}': {_WARNINGS[self.structure]}.{cause}"
+
+    def with_structure(self, structure: Structure | None) -> Self:
+        if structure is None:
+            return self
+        return replace(self, structure=structure.kind)
 
     def with_style(
         self,
@@ -92,10 +117,20 @@ class SubtypeModel:
 
         `subtype` is NaN where the call is withheld, and `reason` says why. For another platform,
         `like` (or `settings.match`) gives training patients of the same case mix. Without it, a
-        patient's result does not depend on the other patients.
+        patient's probabilities do not depend on the other patients, though a cohort that is unlike
+        the training data as a whole gets no calls. A model with a `warning` issues it, and repeats
+        it in a column of that name.
         """
         cohort = read_cohort(cohort, expected=expectations(self.profiles(settings)))
-        return shown(self.assign(cohort, settings, like=like), self.shown_names)
+        calls = shown(self.assign(cohort, settings, like=like), self.shown_names)
+        return self.warned(calls)
+
+    def warned(self, calls: pd.DataFrame) -> pd.DataFrame:
+        """Issue the model's `warning`, if it has one, and add it to the table."""
+        if self.warning is None:
+            return calls
+        warnings.warn(self.warning, stacklevel=3)
+        return calls.assign(warning=self.warning)
 
     def assign(
         self, cohort: Cohort, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
@@ -162,7 +197,7 @@ class SubtypeModel:
                 f"{path} holds no model. Give the folder of a finished run; one that found no "
                 "subtypes, or stopped before classify, has none."
             )
-        return storage.load(cls, folder)
+        return storage.load(cls, folder, migrate)
 
     def _assigner(self, settings: PredictSettings) -> Assigner:
         if settings.panel is None:

@@ -53,6 +53,7 @@ def analyse(
             cohort, labels, fit.discovery, settings, references=references, runtime=runtime
         )
         results = replace(run.results, verdict=verdict)
+        run = replace(run, model=run.model and run.model.with_structure(verdict.structure))
         if settings.screen.enabled and fit.model is not None:
             results = replace(results, assigned_survival=assess_assigned(cohort, fit, settings))
     if settings.stop_after is None:

@@ -26,7 +26,7 @@ def validate_run(
     cohort, settings = results.cohort, results.settings
     options = PredictSettings(reference=settings.reference, layers=settings.layers, match=match)
     with stopwatch.stage("classify"):
-        calls = model.assign(cohort, options)
+        calls = model.warned(model.assign(cohort, options))
     labels = calls["subtype"].dropna()
     with stopwatch.stage("verdict"):
         validation = validate(
@@ -44,6 +44,8 @@ def validate_run(
             "of the run's own patients."
         )
         validation = replace(validation, conclusion=validation.conclusion + caveat)
+    if model.warning:
+        validation = replace(validation, conclusion=f"{validation.conclusion} {model.warning}")
     style = replace(
         settings.report,
         names=settings.report.names or model.names,

@@ -88,9 +88,10 @@ def test_absent_features_are_predicted_better_than_by_their_means(model, new):
 
     filled = profile.filled(whole.mask(absent))
 
-    errors = (profile.scores(filled) - profile.scores(whole)) ** 2
+    scores = profile.factors.scores(whole.to_numpy())
+    errors = (profile.factors.scores(filled.to_numpy()) - scores) ** 2
     assert np.nanmax(errors[~absent]) == 0
-    assert np.nanmean(errors[absent]) < 0.8 * np.nanmean(profile.scores(whole)[absent] ** 2)
+    assert np.nanmean(errors[absent]) < 0.8 * np.nanmean(scores[absent] ** 2)
 
 
 @pytest.mark.parametrize(
@@ -116,6 +117,14 @@ def test_a_layer_with_low_coverage_is_set_aside(model, new):
 
     assert_same(calls, model.predict(new.select(["mrna", "methylation", "mutation"])))
     assert calls["reason"].str.contains("rppa has 1.% .* set aside").all()
+
+
+def test_low_coverage_shows_names_from_both_sides(model, new):
+    calls = model.predict(changed(new.select(["rppa"]), lambda x: x.add_suffix("_v2")))
+
+    name = model.profiles()["rppa"].features[0]
+    both = f"the file has names such as {name}_v2, .* the model also needs names such as {name},"
+    assert calls["reason"].str.contains(both).all()
 
 
 @pytest.mark.parametrize(
@@ -246,10 +255,10 @@ def test_a_model_takes_plain_tables(model, new):
     )
 
 
-def test_the_few_calls_in_a_foreign_cohort_are_doubted(model, new, tmp_path, capsys):
+def test_the_few_calls_in_a_file_too_small_to_judge_are_doubted(model, new, tmp_path, capsys):
     model.save(tmp_path / "model")
-    shift = np.where(np.arange(len(new.patients)) < 3, 0, 8)
-    foreign = changed(new.select(["rppa"]), lambda x: x.add(shift, axis=0))
+    few, shift = new.select(["rppa"]).subset(new.patients[:5]), np.array([0, 0, 8, 8, 8])
+    foreign = changed(few, lambda x: x.add(shift, axis=0))
     for cohort, doubted in ((new, False), (foreign, True)):
         write_cohort(cohort, tmp_path / str(doubted))
         assert main(["predict", f"model={tmp_path}", f"cohort={tmp_path / str(doubted)}"]) == 0
