@@ -9,7 +9,7 @@ Assigns patients from whichever of the model's layers they have.
   reference=DIR       a gene table, to translate Ensembl or Entrez identifiers
   panel=LAYER         call from the small feature panel that the run chose for this layer
   min_coverage=0.5    set aside a layer that has less than this share of the model's features
-  withhold=false      also call patients who are unlike the training data
+  withhold=false      also call patients and files that are unlike the training data
 
 For a cohort from another platform, name training patients of the same case mix:
 

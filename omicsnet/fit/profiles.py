@@ -18,12 +18,11 @@ _MAX_FACTORS = 30
 _FOLDS = 5
 # No feature is taken to be explained better than this, or it would outweigh the others.
 _LEAST_NOISE = 0.1
-# The share of held-out patients beyond the limit for one patient, and for a file. Most of a file
-# must be beyond its limit, which no subgroup of over twice that share can be.
+# The share of held-out patients who are past the limit for one patient.
 _PATIENT_TAIL = 0.01
-_COHORT_TAIL = 0.05
-# A new batch drifts away from the training means, not towards them, so that side needs less room.
-_SPREAD_TAIL = 0.1
+# The same for a file, most of which must be past its limit: no subgroup of over twice this share
+# can be. A new batch drifts away from the training data, so the upper limits leave more room.
+_UPPER_TAIL, _LOWER_TAIL = 0.05, 0.1
 # Figures within this ratio of each other count as alike. With thousands of features, patients
 # differ so little that a percentile alone would take a harmless batch effect for another disease.
 _MARGIN = 1.25
@@ -45,15 +44,14 @@ def profile_layer(layer: Layer, features: Iterable[str], labels: pd.Series) -> L
         measured = figures(others, values[held], binary=layer.scale == "binary")
         parts.append(pd.DataFrame(measured, patients[held]))
     held_out = pd.concat(parts)
-    limits = _patient_limits(held_out)
     return LayerProfile(
         layer.kind,
         layer.scale,
         names,
         factors,
-        limits,
+        _patient_limits(held_out),
         _cohort_limits(held_out, labels, layer),
-        outweighs=limits["signal"] > 1 and layer.kind not in GENOMIC_KINDS,
+        shows_tissue=layer.kind not in GENOMIC_KINDS,
         library=_library(layer) if layer.scale == "counts" else None,
     )
 
@@ -104,13 +102,13 @@ def _cohort_limits(held_out: pd.DataFrame, labels: pd.Series, layer: Layer) -> d
     groups = [held_out, *(group for _, group in subtypes if len(group) >= MIN_COHORT)]
     limits = {}
     for check in checks:
-        figure, tail = held_out[check], _SPREAD_TAIL if check == "spread" else _COHORT_TAIL
+        figure = held_out[check]
         if check in UPPER_LIMITS:
             quartiles = (group[check].quantile(0.75) for group in groups)
-            limit = max(figure.quantile(1 - tail), figure.median() * _MARGIN, *quartiles)
+            limit = max(figure.quantile(1 - _UPPER_TAIL), figure.median() * _MARGIN, *quartiles)
         else:
             quartiles = (group[check].quantile(0.25) for group in groups)
-            limit = min(figure.quantile(tail), figure.median() / _MARGIN, *quartiles)
+            limit = min(figure.quantile(_LOWER_TAIL), figure.median() / _MARGIN, *quartiles)
         if np.isfinite(limit):
             limits[check] = float(limit)
     return limits

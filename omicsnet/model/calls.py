@@ -45,9 +45,9 @@ def make_calls(
 ) -> pd.DataFrame:
     """Call each patient from their sound layers.
 
-    A layer with low coverage is set aside. So are layers unlike the training data, if more layers
-    pass. If not, or if any layer is on another scale, the call is withheld.
-    It is also where the only layers left are ones that the model makes no use of.
+    A layer with low coverage is set aside. So are layers unlike the training data, if more pass
+    than fail of those that show the tissue. If not, or if any layer is on another scale, the call
+    is withheld. It is also where the only layers left are ones that the model makes no use of.
     A file that is unlike the training data loses its calls, but no probability changes.
     """
     coverage, fault, reasons, passes = (
@@ -60,8 +60,9 @@ def make_calls(
     for name in set(assigner.idle_layers) & set(judged):
         reasons.loc[withheld & usable[name], name] = _IDLE
     if withhold:
-        unlike = (covered & ~usable).sum(axis=1)
-        withheld |= unlike >= passes.eq(True).sum(axis=1).clip(lower=1)
+        telling = [name for name in judged if assigner.profiles[name].shows_tissue]
+        unlike, passed = covered & ~usable, passes[telling].eq(True).sum(axis=1)
+        withheld |= unlike.any(axis=1) & (unlike[telling].sum(axis=1) >= passed)
         withheld |= (fault == "scale").any(axis=1)
     # A withheld call keeps its probabilities, from whatever the patient has.
     usable = usable.mask(withheld, coverage > 0, axis=0).astype(bool)

@@ -27,6 +27,8 @@ _CLOSER = 0.6
 _ENOUGH_VALUES = 20
 # A noise check that lets more than this share of noise through cannot be relied on.
 _NOISE_PASSES = 0.01
+# How far past 0 or 1 an adjusted beta may lie.
+_BETA_SLACK = 0.1
 _EXAMPLE_NAMES = 3
 # What most patients of a file do when it fails each check, and the likely causes.
 _COHORT_FAULTS: dict[Check, str] = {
@@ -43,7 +45,7 @@ class Judgement:
     """What the guards found in one layer."""
 
     # By patient: `coverage`, the first `fault` (or ""), its `reason` in words, and whether the
-    # layer `passes`: it has no fault, and may outweigh one in another layer.
+    # layer `passes`: it has no fault, and its limits could have shown noise.
     patients: pd.DataFrame
     # Why the file as a whole is unlike the training data, or "".
     cohort: str
@@ -113,7 +115,7 @@ def judge_layer(
                 "lies far from the training patterns: what they leave unexplained is "
                 f"{excess[row]:.2f} times the limit"
             )
-    passes = (fault == "") & profile.outweighs
+    passes = (fault == "") & (profile.patient_limits["signal"] > 1)
     columns = {"coverage": coverage, "fault": fault, "reason": reason, "passes": passes}
     judged = {check: figure[covered] for check, figure in measured.items()}
     cohort = "" if standardised else _cohort_fault(profile, judged, counts[covered])
@@ -174,10 +176,15 @@ def _other_scales(
     many = np.isfinite(values).sum(axis=1) >= _ENOUGH_VALUES
     far = distance > profile.patient_limits["distance"]
     if profile.scale == "beta":
-        yield "M-values", low < -0.1
-        yield "percentages", high > 1.1
+        yield "M-values", low < -_BETA_SLACK
+        yield "percentages", high > 1 + _BETA_SLACK
     elif profile.scale == "mvalue":
-        yield "beta values", many & (low >= 0) & (high <= 1)
+        # Betas that a batch correction took a little past 0 or 1 are read as M-values too.
+        if (
+            profile.factors.mean.min() < -_BETA_SLACK
+            or profile.factors.mean.max() > 1 + _BETA_SLACK
+        ):
+            yield "beta values", many & (low >= 0) & (high <= 1)
     elif profile.scale == "binary":
         yield "values other than 0 and 1", ~whole | (low < 0) | (high > 1)
     elif profile.scale == "calls":

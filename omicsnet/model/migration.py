@@ -20,7 +20,8 @@ def _add_factor_model(profile: dict[str, Any]) -> None:
     """Format 1 has orthonormal axes, but no variances along or off them.
 
     With all of those equal, the distance, the signal and the filled values are the ones that its
-    limits and classifiers were made for. It has no limit on residuals or on a file.
+    limits and classifiers were made for. It has no limit on residuals or on a file, and it
+    gives every layer a say.
     """
     axes = profile.pop("axes")
     profile["factors"] = {
@@ -34,7 +35,7 @@ def _add_factor_model(profile: dict[str, Any]) -> None:
         "signal": profile.pop("min_coherence"),
     }
     profile["cohort_limits"] = {}
-    profile["outweighs"] = profile["patient_limits"]["signal"] > 1
+    profile["shows_tissue"] = True
 
 
 def _structure_of_run(folder: Path) -> str | None:

@@ -39,8 +39,8 @@ class LayerProfile:
     # limit is not made.
     patient_limits: dict[Check, float]
     cohort_limits: dict[Check, float]
-    # Whether passing the checks here counts against a patient's failure in another layer.
-    outweighs: bool
+    # Whether it has a say in whether a patient is of the training tissue.
+    shows_tissue: bool
     library: Library | None = None
 
     def analysed(self, layer: Layer, scale: Scale | None = None) -> pd.DataFrame:

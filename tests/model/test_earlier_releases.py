@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -20,3 +21,17 @@ def test_a_model_of_every_format_still_makes_the_same_calls(version, method):
 
     assert expected["subtype"].nunique() == 2
     pd.testing.assert_frame_equal(calls[expected.columns], expected, atol=1e-5, rtol=0)
+
+
+def test_a_model_of_format_1_withholds_the_calls_that_its_release_did():
+    model = SubtypeModel.load(RELEASES / "format_1" / "shared")
+    rppa = read_cohort(RELEASES / "format_1" / "cohort").layers["rppa"].values
+    far = rppa.add(np.linspace(0, 3, len(rppa)), axis=0)
+    noise = rppa.apply(lambda column: np.roll(column, rppa.columns.get_loc(column.name)))
+
+    def calls(values):
+        return model.predict({"rppa": values})["subtype"].fillna("-").tolist()
+
+    # As given by omicsnet 0.2.0.
+    assert calls(far) == ["C2", "C2", "-", "-", "-", "-", "-"]
+    assert calls(noise) == ["C2", "-", "-", "-", "-", "C2", "C2"]

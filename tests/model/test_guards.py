@@ -114,6 +114,12 @@ def test_copy_number_does_not_outweigh_a_layer_of_another_tissue(model, new):
     assert without("methylation")["subtype"].isna().all()
 
 
+def test_unusual_copy_number_is_set_aside_beside_one_sound_layer(model, new):
+    calls = alone(model, {"mrna": new["mrna"], "cnv": another_tissue(new["cnv"])}, 3)
+
+    assert calls["reason"].str.contains("cnv .* set aside").all()
+
+
 def test_an_unlike_file_loses_its_calls_but_keeps_its_probabilities(model, new):
     # The last patient lacks the layer, and is of the same file all the same.
     layers = new | {"mirna": another_tissue(new["mirna"]).iloc[:-1]}
@@ -174,6 +180,17 @@ def test_mutations_under_the_wrong_names_show_in_the_whole_file():
     assert "usual mutations" in fault(
         values[300:].rename(columns=dict(zip(common, common[::-1], strict=True)))
     )
+
+
+def test_adjusted_betas_that_were_read_as_mvalues_are_on_their_own_scale(new):
+    layer = Layer("methylation", "methylation", new["methylation"], "mvalue")
+    profile = profile_layer(layer, layer.values.columns, pd.Series())
+
+    judged = judge_layer(
+        profile, layer, profile.analysed(layer), min_coverage=0.5, standardised=False
+    )
+
+    assert (judged.patients["fault"] == "").mean() > 0.95
 
 
 def test_a_model_of_the_genes_that_metabric_shares_declines_it(shared_data, tmp_path):
