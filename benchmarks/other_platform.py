@@ -26,8 +26,9 @@ def main(data, k="auto"):
     with tempfile.TemporaryDirectory() as folder:
         features = Path(folder) / "features.txt"
         features.write_text("\n".join(new.layers["mrna"].values.columns))
-        for name, chosen in [("all features", None), ("common features", str(features))]:
-            fit = fit_subtypes(lung, train_settings(k=k, features=chosen, features_in=["mrna"]))
+        common = {"features": str(features), "features_in": ["mrna"]}
+        for name, chosen in [("all features", {}), ("common features", common)]:
+            fit = fit_subtypes(lung, train_settings(k=k, **chosen))
             share = (lung.clinical["histology"] == "LUSC").groupby(fit.labels).mean()
             print(f"{name}: squamous share by subtype {share.round(2).to_dict()}")
             for way, match in ways.items():

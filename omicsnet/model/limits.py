@@ -26,7 +26,7 @@ def figures(factors: FactorModel, values: Floats, *, binary: bool) -> dict[str, 
     # An extreme tumour of the right tissue has more residual too, though less than in proportion.
     measured["relative_residual"] = measured["residual"] / np.sqrt(np.maximum(distance, 1e-12))
     if binary:
-        measured["frequency"] = _frequency_ratio(values, factors.mean)
+        measured["frequency"] = _excess_frequency(values, factors.mean)
     return measured
 
 
@@ -34,13 +34,13 @@ def is_past(check: Check, figure: Floats, limit: Floats | float) -> Bools:
     return figure > limit if check in UPPER_LIMITS else figure < limit
 
 
-def _frequency_ratio(mutated: Floats, frequencies: Floats) -> Floats:
-    """How often a patient's mutated genes were mutated in training, against the average gene.
+def _excess_frequency(mutated: Floats, frequencies: Floats) -> Floats:
+    """How much more often than the average gene a patient's mutated genes were hit in training.
 
     Mutations hardly vary together, so only this shows whether they bear the right names.
-    It is NaN for a patient with no mutation.
+    It is about 0 for genes taken at random, and NaN for a patient with no mutation.
     """
     present, hits = np.isfinite(mutated), np.nan_to_num(mutated)
     with np.errstate(divide="ignore", invalid="ignore"):
         average = present @ frequencies / present.sum(axis=1)
-        return np.asarray(hits @ frequencies / hits.sum(axis=1) / average)
+        return np.asarray(hits @ frequencies / hits.sum(axis=1) / average - 1)

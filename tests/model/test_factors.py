@@ -72,11 +72,11 @@ def test_the_fit_is_scikit_learns_pca_with_a_variance_for_each_feature(factors, 
     np.testing.assert_allclose(fitted.noise, left.var(axis=0, ddof=4).clip(0.1), atol=0.02)
 
 
-def test_the_frequency_ratio_compares_the_mutated_genes_with_those_measured():
+def test_the_excess_frequency_compares_the_mutated_genes_with_those_measured():
     frequencies, ones = np.array([0.5, 0.1, 0.3, 0.1]), np.ones(4)
     factors = FactorModel(frequencies, ones, ones[:, None], ones)
     mutated = np.array([[1, 1, 0, 0], [1, 0, np.nan, np.nan], [0, 0, 0, 0]])
 
-    ratio = figures(factors, mutated, binary=True)["frequency"]
+    excess = figures(factors, mutated, binary=True)["frequency"]
 
-    np.testing.assert_allclose(ratio, [0.3 / 0.25, 0.5 / 0.3, np.nan])
+    np.testing.assert_allclose(1 + excess, [0.3 / 0.25, 0.5 / 0.3, np.nan])
