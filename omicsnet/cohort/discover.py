@@ -185,8 +185,13 @@ def _data_files(folder: Path) -> list[Path]:
         if not (
             path.is_dir() or is_hidden(path) or is_document(path) or _PASSED_OVER.search(path.name)
         )
-        and (path.name != _FOLLOW_UP or gdc.is_clinical(open_sheet(path).header.cells))
+        and (path.name != _FOLLOW_UP or _is_follow_up(path))
     ]
+
+
+def _is_follow_up(path: Path) -> bool:
+    """The GDC writes an empty file where a project has none."""
+    return path.stat().st_size > 2 and gdc.is_follow_up(open_sheet(path).header.cells)
 
 
 def _without_spare_r_data(files: list[Path]) -> list[Path]:

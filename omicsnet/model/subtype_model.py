@@ -83,7 +83,7 @@ class SubtypeModel:
     def with_structure(self, structure: Structure | None) -> Self:
         if structure is None:
             return self
-        return replace(self, structure=structure.kind)
+        return replace(self, structure=structure.kind, cause=structure.cause or None)
 
     def with_style(
         self,

@@ -22,8 +22,8 @@ from omicsnet.wording import listed, with_names
 _WIDTH = 100
 # The notes that say that data went unused, a pattern for each topic. The report has all notes.
 _UNUSED = (
-    "^Not read",
-    "(^|: )Not used|: Not read|Taken for patients",
+    "Not read",
+    "Not used(:|, as)|Taken for patients",
     "is not tested",
     "^Set aside",
     "count as sequenced",

@@ -9,8 +9,10 @@ from sklearn.metrics import adjusted_rand_score
 from omicsnet.cohort.data import Cohort, Layer
 from omicsnet.errors import InputError
 from omicsnet.fit.discover import discover, embed
+from omicsnet.fit.subtypes import fit_subtypes
 from omicsnet.runs.configure import train_settings
 from omicsnet.verdict.judge import judge
+from omicsnet.verdict.sentences import on_structure
 
 PATIENTS = pd.Index([f"P{i:03}" for i in range(180)], name="sample")
 TRUTH = pd.Series(np.repeat([0, 1, 2], [80, 60, 40]), PATIENTS)
@@ -53,17 +55,31 @@ def agreement(labels, truth=TRUTH):
     [
         alike(GROUPS, 2 * GRADIENTS),
         cohort_of(mrna=np.hstack([GROUPS, 2 * GRADIENTS])),
-        cohort_of((200, 20_000), mrna=0.5 * GROUPS, methylation=NOTHING),
-        cohort_of(mrna=GRADIENTS, mirna=np.hstack([1.5 * GROUPS, GRADIENTS]), rppa=GRADIENTS),
-        cohort_of(mrna=GROUPS[:, :1], mirna=GROUPS, rppa=GROUPS[:, :1]),
+        cohort_of((200, 20_000, 60), mrna=0.5 * GROUPS, methylation=NOTHING, rppa=0.5 * GROUPS),
     ],
-    ids=["under gradients", "one layer", "wide noise", "all in one layer", "one in one layer"],
+    ids=["under gradients", "one layer", "wide noise"],
 )
 def test_planted_subtypes_are_found_and_named_by_size(cohort):
     clustering = found(cohort)
 
     assert (clustering.k, clustering.structure.kind) == (3, "distinct")
     assert (clustering.labels == "C" + (TRUTH + 1).astype(str)).mean() > 0.98
+
+
+@pytest.mark.parametrize(
+    ("others", "k", "structure"),
+    [(GRADIENTS, 3, "suspect"), (NOTHING, 3, "suspect"), (GROUPS[:, :1], 2, "distinct")],
+    ids=["beside gradients", "beside noise", "beside a shared split"],
+)
+def test_subtypes_of_one_layer_are_returned_only_where_no_others_are(others, k, structure):
+    cohort = cohort_of(mrna=others, mirna=np.hstack([1.5 * GROUPS, others]), rppa=others)
+
+    discovery = fit_subtypes(cohort, quick(stop_after="cluster")).discovery
+    clustering = discovery.clustering
+
+    assert (clustering.k, clustering.structure.kind) == (k, structure)
+    assert agreement(clustering.labels, TRUTH.clip(upper=k - 1)) > 0.95
+    assert "layers=[mirna]" in on_structure(clustering.structure, k, clustering)
 
 
 def test_noise_gives_one_group_but_a_fixed_k_is_honoured_and_judged():

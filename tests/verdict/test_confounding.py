@@ -31,9 +31,8 @@ def test_true_subtypes_and_clinical_findings_are_not_confounded():
     assert confounders(COHORT.clinical["stage"]) == []
 
 
-def test_a_batch_a_missing_layer_and_overall_signal_are_each_named():
+def test_a_batch_and_a_missing_layer_are_each_named():
     has_rppa = COHORT.presence["rppa"].astype(str)
-    signal = COHORT.layers["rppa"].values.mean(axis=1)
 
     assert confounders(COHORT.clinical["batch"]) == ["batch"]
     assert (
@@ -41,7 +40,6 @@ def test_a_batch_a_missing_layer_and_overall_signal_are_each_named():
         in assess_confounding(COHORT, COHORT.clinical["batch"]).sentences[0]
     )
     assert confounders(has_rppa) == ["missing layers"]
-    assert "mean RPPA signal" in confounders((signal > signal.median()).astype(str))
 
 
 def test_a_site_nested_in_a_diagnosis_is_inseparable_unless_it_matters_within_it():

@@ -16,6 +16,9 @@ _TECHNICAL = re.compile(
     r"|((treating|referring|recruiting|study)_)?(hospital|clinic|institut(e|ion)|cent(er|re))"
     r"(_id|_name|_code)?"
     r"|site|tss|(tissue_source|collection|study)_site(_code)?|cohort|set_?id|batch_.*"
+    r"|(run|seq(uencing)?|scan|processing|hybridi[sz]ation|extraction|prep|assay)_(date|day|run)"
+    r"|date_(processed|sequenced|scanned|run)|(.*_)?(lane|operator|technician|kit|scanner)"
+    r"|(run|lab(oratory)?|sentrix|study|dataset)(_id)?"
 )
 _REFERENCE = re.compile(r".*(subtype|pam50).*|histology|histological_type|project|intclust")
 _ADJUSTMENT = ("age", "sex", "stage", "grade")
