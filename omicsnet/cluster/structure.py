@@ -1,6 +1,6 @@
 """Are a partition's groups distinct, suspect, slices of a continuum, or nothing at all?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Self
@@ -31,6 +31,8 @@ class Evidence:
     has_signal: bool
     level: float
     explanations: Explanations
+    # Says whether these patients still vary more than noise does.
+    has_signal_among: Callable[[pd.Index], bool]
 
     def assess(self, labels: pd.Series, seed: int) -> Structure:
         """Test the labels of those who have coordinates for gaps, and the gaps for other causes."""
@@ -59,7 +61,8 @@ class Evidence:
         return undivided("continuum" if self.has_signal else "none")
 
     def among(self, patients: pd.Index) -> Self:
-        return replace(self, points=self.points[self.points.index.isin(patients)])
+        points = self.points[self.points.index.isin(patients)]
+        return replace(self, points=points, has_signal=self.has_signal_among(patients))
 
 
 def suspect(

@@ -71,13 +71,13 @@ def _split_within(
     points, patients = coordinates.to_numpy(), coordinates.index
     if not (ks := range(2, min(settings.max_k, len(points) // TESTABLE) + 1)):
         return None
+    if not (evidence := evidence.among(patients)).has_signal:
+        return None
     plans = make_plans(points, ks, settings.min_share, seed)
     labels = {k: plan.best for k, plan in plans.items() if plan.best is not None}
     # Plans are k-means, whatever found the subtypes.
     own = replace(settings, algorithm="kmeans", parameters={})
     agreement = refit_agreement(labels, plans, variants or [points], own, seed)
     by_k = pd.DataFrame({k: as_subtypes(found, patients) for k, found in labels.items()})
-    choice = choose_by_evidence(
-        by_k, agreement, evidence.among(patients), own, seed, whole_cohort=False
-    )
+    choice = choose_by_evidence(by_k, agreement, evidence, own, seed, whole_cohort=False)
     return (by_k[choice.k], choice.structure.kind) if choice.k > 1 and choice.structure else None

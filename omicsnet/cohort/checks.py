@@ -113,7 +113,7 @@ def _duplicates(cohort: Cohort, profiles: Mapping[str, Profile]) -> Iterator[Fin
         message = (
             f"In {', '.join(names)}, these are nearly identical: "
             f"{examples((' and '.join(pair) for pair in pairs), 10)}. "
-            "Discovery counts a pair once if most of its layers agree; `exclude` drops one for good."
+            "Discovery counts a pair once if most of its layers agree. `exclude` drops a sample."
         )
         patients = tuple(dict.fromkeys(patient for pair in pairs for patient in pair))
         yield Finding("duplicate", names[0] if len(names) == 1 else None, message, patients)

@@ -103,7 +103,13 @@ class Inputs:
             if chosen not in parts or (len(parts) > 1 and not spec.sheet):
                 raise InputError(f"{path} holds {', '.join(parts)}. Choose one with `sheet:`.")
             return scverse.to_matrix(parts[chosen], str(path), spec.column)
-        return read_matrix(self.sheet(name, spec.sheet), spec)
+        sheet = self.sheet(name, spec.sheet)
+        if spec.sheet and sheet.chosen is None:
+            raise InputError(
+                f"{sheet.name} is not a workbook, so it has no sheet {spec.sheet!r}. "
+                "Remove `sheet:` from cohort.yaml."
+            )
+        return read_matrix(sheet, spec)
 
 
 def _recorded(path: Path, shared_name: bool) -> str:

@@ -4,8 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import pandas as pd
+
 from omicsnet.cluster.algorithms import base_clusterer
 from omicsnet.cluster.artefacts import Explanations
+from omicsnet.cluster.gaps import TESTABLE
 from omicsnet.cluster.partitions import candidate_ks
 from omicsnet.cluster.results import no_subtypes
 from omicsnet.cluster.structure import Evidence
@@ -17,6 +20,7 @@ from omicsnet.fit.prepared import prepare
 from omicsnet.fit.results import Discovery, Embedding
 from omicsnet.fit.screen import check_screen, screen_embedding
 from omicsnet.fit.shared import embed_shared
+from omicsnet.prepare.components import principal_components
 from omicsnet.prepare.patients import eligible_patients, usable_layers
 from omicsnet.progress import Stopwatch
 from omicsnet.settings.autoencoder import AutoencoderSettings
@@ -142,4 +146,20 @@ def structure_evidence(
     default = default_embedding(embedding, settings, references)
     assert default.linear is not None
     explanations = Explanations(default.cohort, default.layer_scores)
-    return Evidence(default.linear, default.has_signal, settings.verdict.level, explanations)
+    return Evidence(
+        default.linear,
+        default.has_signal,
+        settings.verdict.level,
+        explanations,
+        partial(_has_signal, default),
+    )
+
+
+def _has_signal(embedding: Embedding, patients: pd.Index) -> bool:
+    for name in embedding.layer_scores:
+        values = embedding.cohort.layers[name].subset(patients).analysed
+        if len(values) >= TESTABLE:
+            inputs = embedding.embedder.transforms[name].apply(values).to_numpy()
+            if principal_components(inputs - inputs.mean(axis=0), 1).signal:
+                return True
+    return False

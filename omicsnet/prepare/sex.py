@@ -24,7 +24,7 @@ _MARKERS = {name for symbol, others in _Y_MARKERS.items() for name in (symbol, *
 # The rest of Y; the genes that silence one X in women, or escape that; and bands of either.
 _NAMED = re.compile(
     r"SRY|NLGN4Y|TMSB4Y|TXLNGY|PRKY|TBL1Y|AMELY|PCDH11Y|TGIF2LY|RPS4Y2|JARID1D|CYorf\w+|PRY2?"
-    r"|(TTTY|TSPY|RBMY|DAZ|CDY|HSFY|BPY)\d\w*|VCY(1B)?"
+    r"|(TTTY|TSPY|RBMY|DAZ|CDY|HSFY|BPY)\d+([A-J]\d?)?|VCY(1B)?"
     r"|XIST|ENSG00000229807|TSIX|JPX|KDM6A|KDM5C|DDX3X|EIF1AX|EIF2S3|RPS4X|USP9X|ZFX|ZRSR2|PRKX"
     r"|PUDP|HDHD1A?|PNPLA4|STS|TXLNG|SYAP1|UBA1|SMC1A|OFD1|TRAPPC2|GEMIN8|CA5B|AP1S2|FUNDC1|ARSD"
     r"|NLGN4X|ANOS1|GYG2|CD99|(chr|Amp |Del )?[XY][pq](\d.*)?|chr[XY]([:_].*)?"

@@ -78,7 +78,7 @@ def test_a_cluster_of_one_and_identical_points_work():
     found = ConsensusClustering(2, n_resamples=50).fit(np.vstack([np.zeros((20, 2)), [[9, 9]]]))
 
     assert found.labels_.tolist() == [0] * 20 + [1]
-    assert np.isfinite(found.confidence_).all()
+    assert np.isnan(found.confidence_).tolist() == [False] * 20 + [True]
 
 
 def test_separation_scores_agree_with_scikit_learn():

@@ -39,6 +39,7 @@ def test_a_full_run_writes_the_promised_files(finished_run):
     assert "mrna.tsv" in summary["checksums"]
     assert {path.name for path in finished_run.iterdir()} == {
         *("config.yaml", "curves.csv", "embedding.tsv", "subtypes.tsv", "summary.json"),
+        "levels.tsv",
         *("figures", "model", "record", "report.html", "tables"),
     }
     files = [path for path in (finished_run / "model").rglob("*") if path.is_file()]

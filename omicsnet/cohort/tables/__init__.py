@@ -47,11 +47,6 @@ def open_sheet(
         return open_r_data(path, tab)
     if start == _XLS or (start == _ZIP and path.suffix.lower() != ".zip"):
         return _open_workbook(path, tab)
-    if tab is not None:
-        raise InputError(
-            f"{path} is not a workbook, so it has no sheet {tab!r}. "
-            "Remove `sheet:` from cohort.yaml."
-        )
     return _open_parquet(path) if start == _PARQUET else TextSheet(path)
 
 
@@ -92,6 +87,7 @@ def _open_workbook(path: Path, tab: str | None) -> Sheet:
     rows = (row[margin:] for row in tabs[chosen].to_python(skip_empty_area=False))
     csv.writer(text, "excel-tab", lineterminator="\n").writerows(map(as_text, row) for row in rows)
     sheet = TextSheet(path, text.getvalue(), "\t")
+    sheet.chosen = chosen
     if tab is None and (others := [name for name in tabs if sizes[name] and name != chosen]):
         sheet.notes = (
             f"Not read: the sheets of {path.name} other than {chosen!r} ({examples(others, 30)}). "

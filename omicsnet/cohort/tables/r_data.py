@@ -32,10 +32,13 @@ def open_r_data(path: Path, name: str | None) -> FrameSheet:
         raise InputError(
             f"{path} holds {examples(tables, 30)}. Choose one with `sheet:` in cohort.yaml."
         )
-    table = tables[name or next(iter(tables))]
+    chosen = name or next(iter(tables))
+    table = tables[chosen]
     if table.index.equals(pd.RangeIndex(1, len(table) + 1)):
         table = table.reset_index(drop=True)
-    return FrameSheet(table, str(path))
+    sheet = FrameSheet(table, str(path))
+    sheet.chosen = chosen
+    return sheet
 
 
 def _dates(days: Any, _: Any) -> Any:

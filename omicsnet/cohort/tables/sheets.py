@@ -57,6 +57,8 @@ class Sheet(ABC):
 
     name: str
     notes: tuple[str, ...] = ()
+    # Which of the file's tables this is, where a file can hold several.
+    chosen: str | None = None
 
     @abstractmethod
     def rows(self, after: int = 0) -> Iterator[Row]:
