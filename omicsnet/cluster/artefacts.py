@@ -1,7 +1,7 @@
 """What else could have opened a gap between two groups: a batch, sex, depth, or one layer alone."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,22 +11,33 @@ from scipy.special import ndtri
 
 from omicsnet.cluster.gaps import MIN_GROUP, TELLS_APART, measure_valley
 from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.prepare.components import principal_components
 from omicsnet.prepare.sex import sex_of
 from omicsnet.stats.arrays import Bools, Floats
+from omicsnet.stats.categories import stratified_folds
 from omicsnet.stats.groups import group_moments
 from omicsnet.wording import words
 
-# One variable explains a split that it reproduces with this balanced accuracy. That leaves room
-# for errors in its records, and lies above what a subtype's leaning to a site or a sex gives.
+# A recorded variable explains a split that it reproduces with this balanced accuracy. That leaves
+# room for errors in the records, and lies above what a subtype's leaning to a site or a sex gives.
+_RECORD_EXPLAINS = 0.95
+# The same for what is measured with noise, or judged by a pathologist.
 _EXPLAINS = 0.85
 # Unlike biology, depth and loading move nearly every feature the same way. The share of the
 # features that differ in being detected at all is held to the remainder.
 _NEARLY_ALL = 0.9
+# The patients of each group on whom all features are tried: enough to see a faint split.
+_EACH = 150
 _BIOLOGICAL = re.compile(
     r"(.*_)?(histolog\w*|diagnosis|disease|subtype|pam50|tissue|organ|stage|grade|morphology"
     r"|(cancer|tumou?r|disease|cell|tissue)_(type|site|class)|primary_site)(_(type|group|class))?"
 )
-_TCGA_PROJECT = re.compile(r"(TCGA-)?[A-Z]{2,4}")
+# TCGA's projects are diagnoses; anyone else's are studies.
+_TCGA_PROJECT = re.compile(
+    r"(TCGA-)?(ACC|BLCA|BRCA|CESC|CHOL|COAD|DLBC|ESCA|GBM|HNSC|KI(CH|RC|RP)|LAML|LGG|LIHC|LU(AD|SC)"
+    r"|MESO|OV|PAAD|PCPG|PRAD|READ|SARC|SKCM|STAD|TGCT|THCA|THYM|UCEC|UCS|UVM)"
+)
+_HANDLING = re.compile(r"ffpe|frozen|fresh|paraffin|formalin", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -53,14 +64,13 @@ def biological_columns(cohort: Cohort) -> list[str]:
     """Return the clinical columns that describe the tumour, which alone can excuse a batch."""
     clinical, roles = cohort.clinical, cohort.roles
     named = [name for name in clinical if _BIOLOGICAL.fullmatch(name) and "date" not in name]
+    values = {n: list(map(str, clinical[n].dropna().unique())) for n in (*roles.reference, *named)}
     return [
         name
-        for name in dict.fromkeys([*roles.reference, *named])
+        for name in values
         if name not in roles.technical
-        # TCGA's projects are diagnoses; anyone else's are studies.
-        and (
-            name != "project" or all(map(_TCGA_PROJECT.fullmatch, clinical[name].dropna().map(str)))
-        )
+        and (name != "project" or all(map(_TCGA_PROJECT.fullmatch, values[name])))
+        and not any(map(_HANDLING.search, values[name]))
     ]
 
 
@@ -81,10 +91,12 @@ class Explanations:
     cohort: Cohort
     # The principal component scores of each layer that holds more than noise.
     scores: Mapping[str, pd.DataFrame]
+    # The features that each layer was embedded by.
+    features: Mapping[str, Sequence[str]]
 
     def of(self, second: pd.Series) -> Artefact | None:
         for name, kind, values in self._variables:
-            if _accuracy(values, second) >= _EXPLAINS and not self._has_diagnosis(second):
+            if _accuracy(values, second) >= _RECORD_EXPLAINS and not self._has_diagnosis(second):
                 return self._of_patients(name, kind)
         return self.in_layers(second)
 
@@ -113,10 +125,17 @@ class Explanations:
         return any(_accuracy(values, second) >= _EXPLAINS for values in columns)
 
     def _shows(self, name: str, second: pd.Series) -> bool:
-        if name not in self.scores:
-            return False
-        scores, groups = self.scores[name].align(second, join="inner", axis=0)
-        return measure_valley(scores.to_numpy(), groups.to_numpy()).accuracy >= TELLS_APART
+        """A faint split may lie below the components that stand above noise."""
+        if name in self.scores:
+            scores, groups = self.scores[name].align(second, join="inner", axis=0)
+            if measure_valley(scores.to_numpy(), groups.to_numpy()).accuracy >= TELLS_APART:
+                return True
+        values = self.cohort.layers[name].analysed
+        groups = second[second.index.isin(values.index)]
+        groups = groups.groupby(groups).head(_EACH)
+        cells = values.loc[groups.index, list(self.features[name])].to_numpy(np.float64)
+        by_chance = np.sqrt((1 / groups.value_counts()).sum()) / 4
+        return _ridge_accuracy(cells, groups.to_numpy()) >= min(TELLS_APART, 0.5 + 3 * by_chance)
 
     def _of_patients(self, name: str, kind: str) -> Artefact:
         if kind == "missing layers":
@@ -124,7 +143,28 @@ class Explanations:
             return Artefact(kind, name, cause, "Use the layers that all have, with layers=[...].")
         add = "" if name in self.cohort.clinical else f"add a clinical column {name} and "
         remedy = f"To see what lies beyond it, {add}set prepare.remove=[{name}]."
+        if not add and (values := self.cohort.clinical[name]).nunique() > values.count() / 2:
+            remedy = (
+                "Group its values into batches in a new column, and give that to prepare.remove."
+            )
         return Artefact(kind, name, f"they follow {name}", remedy)
+
+
+def _ridge_accuracy(cells: Floats, group: Bools) -> float:
+    """Return the cross-validated balanced accuracy of a ridge classifier on standard scores."""
+    frame = pd.DataFrame(cells)
+    scores = ((frame - frame.mean()) / frame.std().clip(lower=1e-9)).fillna(0).to_numpy()
+    gram, called = scores @ scores.T, np.empty(len(group), bool)
+    folds = stratified_folds(group.astype(int), 5, seed=0)
+    for held in (folds == fold for fold in np.unique(folds)):
+        known = gram[np.ix_(~held, ~held)]
+        # A penalty as large as the data is gentle enough to discount gradients, and no more.
+        ridged = known + (known.diagonal().mean() + 1e-9) * np.eye(len(known))
+        target = group[~held] - group[~held].mean()
+        weights = np.linalg.solve(ridged, target)
+        placed = gram[np.ix_(held, ~held)] @ weights
+        called[held] = placed > np.quantile(placed, 1 - group[held].mean())
+    return float(called[group].mean() + (~called[~group]).mean()) / 2
 
 
 def _has_both(second: pd.Series, patients: pd.Index) -> bool:
@@ -140,7 +180,7 @@ def _flaw(layer: Layer, second: pd.Series) -> Artefact | None:
     cells = layer.values.iloc[:, ::step].loc[second.index].to_numpy()
     group = second.to_numpy()
     if layer.kind == "cnv" or layer.scale == "binary":
-        if _best_cut(np.nan_to_num(cells), group) < _EXPLAINS:
+        if not _is_one_event(np.nan_to_num(cells), group):
             return None
         cause = f"they differ by a single event in {words(name)}, and any common event leaves a gap"
         return Artefact(
@@ -156,7 +196,7 @@ def _flaw(layer: Layer, second: pd.Series) -> Artefact | None:
         layer.kind != "methylation" and max((shift > 0).mean(), (shift < 0).mean()) >= _NEARLY_ALL
     )
     signs = [undetected] * bool(lost) + [np.nan_to_num(cells).mean(axis=1)] * bool(level)
-    if not signs or _best_cut(np.column_stack(signs), group) < _EXPLAINS:
+    if not signs or _best_cut(np.column_stack(signs), group).max() < _EXPLAINS:
         return None
     if layer.scale == "counts":
         remedy = "Thin the deeper libraries, or keep only well-expressed genes with features=FILE."
@@ -168,6 +208,16 @@ def _flaw(layer: Layer, second: pd.Series) -> Artefact | None:
     return Artefact(
         "signal", name, f"they follow {what} in {words(name)}, as depth or loading would", remedy
     )
+
+
+def _is_one_event(cells: Floats, group: Bools) -> bool:
+    """Features that each make the split are one event, unless they also vary apart in blocks."""
+    telling = cells[:, _best_cut(cells, group) >= _EXPLAINS]
+    if not telling.size:
+        return False
+    within = telling - np.where(group[:, None], *(telling[g].mean(axis=0) for g in (group, ~group)))
+    # Two events can make one split, as where a gain and a loss are opposed.
+    return not within.any() or principal_components(within, 3).signal < 3
 
 
 def _is_dosage(layer: Layer, copies: Layer, second: pd.Series) -> bool:
@@ -198,14 +248,18 @@ def _accuracy(values: pd.Series, second: pd.Series) -> float:
     right = (np.sign((np.bincount(levels, votes)[levels] - votes).round(12) * votes) + 1) / 2
     by_level = (right[group].mean() + right[~group].mean()) / 2
     # Numbers, dates and serial numbers also have an order.
-    numbers = pd.to_numeric(known, errors="coerce")
-    ordered = numbers if numbers.notna().all() else known.astype(str)
-    return float(max(by_level, _best_cut(ordered.rank().to_numpy()[:, None], group)))
+    return float(max(by_level, _best_cut(in_order(known).to_numpy()[:, None], group)[0]))
 
 
-def _best_cut(columns: Floats, group: Bools) -> float:
-    """Return the best balanced accuracy of any threshold on any one column."""
+def in_order(values: pd.Series) -> pd.Series:
+    numbers = pd.to_numeric(values, errors="coerce")
+    return (numbers if numbers.notna().all() else values.astype(str)).rank()
+
+
+def _best_cut(columns: Floats, group: Bools) -> Floats:
+    """Return the best balanced accuracy of any threshold on each column."""
     order = np.argsort(columns, axis=0, kind="stable")
     votes = np.where(group, 1 / group.sum(), -1 / (~group).sum())
     between_values = np.diff(np.take_along_axis(columns, order, axis=0), axis=0) > 0
-    return float(1 + (np.abs(votes[order].cumsum(axis=0)[:-1]) * between_values).max()) / 2
+    gains = np.abs(votes[order].cumsum(axis=0)[:-1]) * between_values
+    return np.asarray((1 + gains.max(axis=0)) / 2)

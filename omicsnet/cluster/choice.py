@@ -9,6 +9,9 @@ from omicsnet.cluster.structure import Evidence, tightness_p
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.stats.categories import adjusted_rand
 
+# Agreements this close differ by no more than their own error, so the fewer classes win.
+_AS_STEADY = 0.05
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -63,7 +66,8 @@ def choose_by_evidence(
         p = tightness_p(evidence.points.to_numpy(), classes, seed=seed)
         table["tightness_p"] = pd.Series(p, dtype=float)
         classes = [k for k in classes if p[k] <= evidence.level / len(agreement)]
-    supported = supported or sorted(classes, key=lambda k: -agreement[k])
+    steady = max(agreement[classes], default=1) - _AS_STEADY
+    supported = supported or sorted(classes, key=lambda k: (agreement[k] < steady, k))
     supported = supported or list(causes) * whole_cohort
     if not supported:
         reason = (

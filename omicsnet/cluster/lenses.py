@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.special import ndtri
 
 from omicsnet.cluster.gaps import measure_valley
-from omicsnet.cluster.kmeans import PointSet, settle, within_squares
+from omicsnet.cluster.kmeans import PointSet, settle
 from omicsnet.stats.arrays import Floats, Ints
 
 Lens = Callable[[Floats], Floats]
@@ -17,6 +16,9 @@ Lens = Callable[[Floats], Floats]
 _STARTS = 50
 # Axes with less than this share of the largest variance are mostly noise, and are not raised.
 _FAINT = 0.15
+# A valley this deep, and a standard error clear of level, earns a lens its place. Unlike a
+# p-value, depth is the same in a refit to fewer patients.
+_DEEP = 0.6
 
 
 def plain(coordinates: Floats) -> Floats:
@@ -64,7 +66,7 @@ class Plan:
 def make_plans(
     coordinates: Floats, ks: Sequence[int], min_share: float, seed: int
 ) -> dict[int, Plan]:
-    """Take the tightest partition that leaves gaps between all its groups; else directions.
+    """Take the first lens whose best partition leaves gaps between all its groups; else directions.
 
     Directions cannot see a group at the centre, nor plain coordinates one under a gradient.
     """
@@ -77,9 +79,7 @@ def make_plans(
         }
         gapped = (
             Plan(lens, labels, gapped=True)
-            for lens, labels in sorted(
-                found.items(), key=lambda item: within_squares(coordinates, item[1])
-            )
+            for lens, labels in found.items()
             if np.bincount(labels).min() >= min_share * len(labels)
             and _all_apart(coordinates, labels)
         )
@@ -88,9 +88,9 @@ def make_plans(
 
 
 def _all_apart(coordinates: Floats, labels: Ints) -> bool:
-    """A first look at the usual 5% level, which the test of structure then makes properly."""
     for pair in combinations(range(labels.max() + 1), 2):
         rows = np.isin(labels, pair)
-        if measure_valley(coordinates[rows], labels[rows] == pair[1]).score < ndtri(0.95):
+        valley = measure_valley(coordinates[rows], labels[rows] == pair[1])
+        if valley.depth < _DEEP or valley.score < 1:
             return False
     return True

@@ -145,7 +145,8 @@ def structure_evidence(
 ) -> Evidence:
     default = default_embedding(embedding, settings, references)
     assert default.linear is not None
-    explanations = Explanations(default.cohort, default.layer_scores)
+    features = {name: each.features for name, each in default.embedder.transforms.items()}
+    explanations = Explanations(default.cohort, default.layer_scores, features)
     return Evidence(
         default.linear,
         default.has_signal,

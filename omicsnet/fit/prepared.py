@@ -49,7 +49,7 @@ def prepare(
         {name: layer.inputs for name, layer in layers.items()},
         patients,
         tuple(notes),
-        tuple(feature for layer in layers.values() for feature in layer.sex_linked),
+        tuple(dict.fromkeys(name for layer in layers.values() for name in layer.sex_linked)),
     )
 
 

@@ -5,20 +5,36 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
-from omicsnet.cohort.cells import examples, key
+from omicsnet.cohort.cells import as_text, examples, key
 from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.quality.profile import profile_layer
 from omicsnet.cohort.quality.samples import twins_in
 from omicsnet.wording import counted
 
+# A whole cell: a word for normal tissue, with at most a few that qualify it and an organ.
 _NORMAL = re.compile(
-    r"(^|_)(normal(?!_?like)|adjacent|healthy|non_?(tumou?r|cancer|malignant|neoplastic)\w*|nat)(_|$)"
+    r"((solid|tissue|matched|paired|blood|derived|tumou?r(?=_adj))_)*"
+    r"((adj(acent)?_?)?normal|adjacent|healthy|benign|uninvolved|controls?|nat|nt?"
+    r"|(non|para|peri)_?(tumou?r|cancer|malignant|neoplastic)[a-z]*)"
+    r"(_(?!like|karyo|cyto)[a-z]+)?(_(tissue|sample))?"
 )
 _TUMOUR = re.compile(r"tumou?r|cancer|primary|malignan|metasta|oma(_|$)|leuk(a?e)mia")
-_TISSUE_COLUMN = re.compile(r"(sample|tissue|specimen)_?(type|class|status|category)?|type|source")
-# Words that are short for normal tissue only beside these, which are short for a tumour.
-_CODES = {"n": "t", "nt": "tp", "control": "case"}
+_SAMPLE_TYPE = re.compile(r"(sample|tissue|specimen)_?type|tumou?r_(or_|vs_)?normal")
+_MAY_BE_SAMPLE_TYPE = re.compile(
+    r"(sample|tissue|specimen|source|disease|histolog)\w*"
+    r"|type|condition|group|class|status|diagnosis|phenotype"
+)
+# Columns of codes, with those for normal tissue.
+_CODED = {
+    r"(is_)?(tumou?r|cancer)": r"0|false|no",
+    r"(is_)?normal": r"1|true|yes",
+    r"sample_type_(id|code)": r"1[0-4]",
+}
+# The share of a label's variance that a layer's components must explain, for it to mark a tissue.
+_APART = 0.5
 
 
 @dataclass(frozen=True)
@@ -55,26 +71,39 @@ def find_set_aside(cohort: Cohort, kinds: Collection[str]) -> SetAside:
 
 
 def _normals(cohort: Cohort) -> tuple[tuple[str, ...], list[str]]:
-    """`Normal` is also a PAM50 class and a karyotype, so the column must be about the tissue."""
+    """`Normal` is also a scan's result and a trial's arm, so the layers must bear the label out."""
     normal, columns = pd.Series(False, cohort.patients), []
-    for name, cells in cohort.clinical.select_dtypes(object).reindex(cohort.patients).items():
-        words = {cell: key(str(cell)) for cell in cells.dropna().unique()}
-        if len(words) > len(cells) / 2:
-            continue
-        about_tissue, used = bool(_TISSUE_COLUMN.fullmatch(name)), set(words.values())
-        normals = [
-            cell
-            for cell, word in words.items()
-            if _NORMAL.search(word)
-            or (about_tissue and _CODES.get(word) in used)
-            or (word == "control" and any(map(_TUMOUR.search, used)))
-        ]
-        others = [word for cell, word in words.items() if cell not in normals]
-        named = about_tissue or any(map(_TUMOUR.search, others))
-        if normals and others and named and not re.search("subtype|pam50", name):
-            normal |= cells.isin(normals)
+    for name, cells in cohort.clinical.reindex(cohort.patients).items():
+        marked = cells.isin(_normal_values(name, cells))
+        if marked.any() and (_SAMPLE_TYPE.fullmatch(name) or _lie_apart(cohort, marked)):
+            normal |= marked
             columns.append(name)
     return tuple(normal.index[normal]), columns
+
+
+def _normal_values(name: str, cells: pd.Series) -> list[object]:
+    if cells.nunique() > len(cells) / 2 or re.search("subtype|pam50", name):
+        return []
+    words = {cell: key(as_text(cell)) for cell in cells.dropna().unique()}
+    codes = next((codes for title, codes in _CODED.items() if re.fullmatch(title, name)), None)
+    normals = [c for c, word in words.items() if re.fullmatch(codes or _NORMAL, word)]
+    others = " ".join(word for cell, word in words.items() if cell not in normals)
+    titled = codes or _SAMPLE_TYPE.fullmatch(name) or _MAY_BE_SAMPLE_TYPE.fullmatch(name)
+    # Beside these, Normal is PAM50's normal-like tumour.
+    if not others or re.search(r"lum_?[ab]|luminal|basal", others):
+        return []
+    return normals if titled or any(map(_TUMOUR.search, others.split())) else []
+
+
+def _lie_apart(cohort: Cohort, marked: pd.Series) -> bool:
+    for profile in filter(None, map(profile_layer, cohort.layers.values())):
+        label = marked[profile.patients].to_numpy(float)
+        label -= label.mean()
+        axes = profile.axes - profile.axes.mean(axis=0)
+        left = label - axes @ np.linalg.lstsq(axes, label)[0]
+        if left @ left / (len(label) - 1 - axes.shape[1]) < (1 - _APART) * label.var(ddof=1):
+            return True
+    return False
 
 
 def _repeats(cohort: Cohort, normals: Collection[str]) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Features of the X and Y chromosomes, which would make women and men two subtypes."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,27 +7,9 @@ import pandas as pd
 
 from omicsnet.cohort.data import EXPRESSION_KINDS, Cohort, Layer
 from omicsnet.cohort.references import References
+from omicsnet.cohort.sex_genes import Y_MARKERS, names_sex_feature
 from omicsnet.stats.groups import group_moments
 
-# The Y genes that most tissues express, with their Ensembl and Entrez identifiers.
-_Y_MARKERS = {
-    "RPS4Y1": ("ENSG00000129824", "6192"),
-    "DDX3Y": ("ENSG00000067048", "8653"),
-    "KDM5D": ("ENSG00000012817", "8284"),
-    "UTY": ("ENSG00000183878", "7404"),
-    "USP9Y": ("ENSG00000114374", "8287"),
-    "EIF1AY": ("ENSG00000198692", "9086"),
-    "ZFY": ("ENSG00000067646", "7544"),
-}
-_MARKERS = {name for symbol, others in _Y_MARKERS.items() for name in (symbol, *others)}
-# The rest of Y; the genes that silence one X in women, or escape that; and bands of either.
-_NAMED = re.compile(
-    r"SRY|NLGN4Y|TMSB4Y|TXLNGY|PRKY|TBL1Y|AMELY|PCDH11Y|TGIF2LY|RPS4Y2|JARID1D|CYorf\w+|PRY2?"
-    r"|(TTTY|TSPY|RBMY|DAZ|CDY|HSFY|BPY)\d+([A-J]\d?)?|VCY(1B)?"
-    r"|XIST|ENSG00000229807|TSIX|JPX|KDM6A|KDM5C|DDX3X|EIF1AX|EIF2S3|RPS4X|USP9X|ZFX|ZRSR2|PRKX"
-    r"|PUDP|HDHD1A?|PNPLA4|STS|TXLNG|SYAP1|UBA1|SMC1A|OFD1|TRAPPC2|GEMIN8|CA5B|AP1S2|FUNDC1|ARSD"
-    r"|NLGN4X|ANOS1|GYG2|CD99|(chr|Amp |Del )?[XY][pq](\d.*)?|chr[XY]([:_].*)?"
-)
 # In SDs between the sexes. Autosomal features seldom reach 1, even where a subtype favours a sex.
 _FOLLOWS_SEX = 2
 # With only a few of one sex, some of thousands of features pass that by chance, but not this.
@@ -37,7 +18,7 @@ _STANDARD_ERRORS = 6
 
 def on_sex_chromosomes(layer: Layer, features: pd.Index, references: References) -> pd.Index:
     """Return the features that are known by name, or by the gene table, to lie on X or Y."""
-    known = set(_MARKERS)
+    known: set[str] = set()
     if layer.kind != "methylation" and (genes := references.genes) is not None:
         on_either = genes["chrom"].isin(("chrX", "chrY"))
         known.update(
@@ -51,7 +32,7 @@ def on_sex_chromosomes(layer: Layer, features: pd.Index, references: References)
 
 
 def _among(names: Iterable[str], known: set[str]) -> list[str]:
-    return [name for name in names if name in known or _NAMED.fullmatch(name)]
+    return [name for name in names if name in known or names_sex_feature(name)]
 
 
 def following_sex(values: pd.DataFrame, sex: pd.Series | None) -> pd.Index:
@@ -75,7 +56,7 @@ def sex_of(cohort: Cohort) -> pd.Series | None:
     if "sex" in cohort.clinical and cohort.clinical["sex"].nunique() > 1:
         return cohort.clinical["sex"]
     for layer in cohort.layers.values():
-        markers = layer.values.columns.intersection(list(_MARKERS))
+        markers = layer.values.columns.intersection(list(Y_MARKERS))
         if layer.kind in (*EXPRESSION_KINDS, "protein") and len(markers) > 1:
             level = layer.analysed[markers].mean(axis=1).dropna()
             male = level > level.quantile([0.05, 0.95]).mean()

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from omicsnet.cluster.artefacts import Explanations, biological_columns, patient_variables
+from omicsnet.cluster.artefacts import Explanations, biological_columns, in_order, patient_variables
 from omicsnet.cohort.data import Cohort
 from omicsnet.stats.categories import encode
 from omicsnet.stats.contingency import chi_squared
@@ -89,11 +89,11 @@ def _association(labels: pd.Series, values: pd.Series) -> tuple[str, float, floa
     labels, values = labels[known], values[known]
     if labels.nunique() < 2 or values.nunique() < 2:
         return "", np.nan, np.nan
+    if values.nunique() > len(values) / 2:  # Dates and serial numbers.
+        values = in_order(values)
     if is_measurement(values):
         test = kruskal_wallis(values.to_numpy(np.float64)[:, None], encode(labels)[0])
         return _CORRELATION_RATIO, float(test.eta_squared[0].clip(0) ** 0.5), float(test.p[0])
-    if values.nunique() > len(values) / 2:
-        return "", np.nan, np.nan
     counts = _counts(values, labels)
     result = chi_squared(counts, resamples=_RESAMPLES)
     return _CRAMERS_V, _unbiased_v(result.statistic, result.df, counts.shape, len(labels)), result.p

@@ -92,8 +92,8 @@ def _left_out(discovery: Discovery) -> dict[str, str]:
 def _after_refits(structure: Structure, agreement: float) -> Structure:
     """A gap that refits do not find may be chance, and slices that they never find are nothing."""
     if structure.kind == "distinct" and agreement < REPLICATES:
-        cause = f"refits to other patients find other groups (agreement {agreement:.2f})"
-        remedy = "Try a smaller k, or more patients."
+        cause = f"refits to other patients find other groups (agreement under {REPLICATES})"
+        remedy = "Try another k, or more patients."
         return suspect(structure, Artefact("chance", "", cause, remedy))
     if structure.kind == "continuum" and agreement < _RANDOM:
         pairs = structure.pairs.replace({"kind": {"continuum": "none"}})

@@ -200,6 +200,10 @@ LAYOUTS = {
         {"mrna.txt": melted(LOGS, "Var1", "Var2", "level", ward="A")},
         *("mrna", "log", LOGS),
     ),
+    "a long table in no order": (
+        {"mrna.txt": melted(LOGS, "Target", "Donor", "Level").sample(frac=1, random_state=0)},
+        *("mrna", "log", LOGS),
+    ),
     "a long table by sample": (
         {"mrna.txt": melted(LOGS.T, "who", "what", "level", age=60)},
         *("mrna", "log", LOGS),
@@ -254,7 +258,14 @@ def test_long_titles_stay_where_the_clinical_table_has_them(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "extra", [["P013"], ["GSM4471"], ["Beta_1", "Beta_2"], [f"CALL-{n}" for n in range(1, 13)]]
+    "extra",
+    [
+        ["P013"],
+        ["GSM4471"],
+        ["Beta_1", "Beta_2"],
+        [f"CALL-{n}" for n in range(1, 13)],
+        [f"{p}_R" for p in PATIENTS],
+    ],
 )
 def test_patients_whom_no_other_table_has_are_kept(tmp_path, extra):
     more = {name: LOGS.iloc[:, number].to_numpy() + 0.01 for number, name in enumerate(extra)}
@@ -324,6 +335,10 @@ SIGNALS = (("{} Unmethylated Signal", COUNTS), ("{} Methylated Signal", COUNTS))
         ({"mrna.tsv": VISITS}, "", r"differ in 'visit'.*where: \{visit: baseline\}"),
         ({"mrna.tsv": VISITS}, "where: {visit: cure}", "Choose from: baseline, relapse"),
         ({"mrna.tsv": VIEWS}, "scale: log", r"several assays.*where: \{view: RNA\}"),
+        (
+            {"mrna.tsv": wide({"gene": GENES}, ("{}_area", COUNTS), ("{}_rt", LOGS))},
+            *("", "`column:`.*area, rt"),
+        ),
         ({"mrna.tsv": MAXQUANT}, "column: iBAQ", "no column 'iBAQ'.*LFQ intensity"),
         ({"mrna.tsv": wide({"ID_REF": PROBES}, *SIGNALS)}, "", "several values.*Methylated Signal"),
         (

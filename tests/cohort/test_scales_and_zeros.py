@@ -117,10 +117,31 @@ def test_blocks_of_zeros_from_a_merge_are_missing(values):
         ("mrna", counts(np.tile([10, 0.02], 30)[:, None])),
         ("protein", counts()),
         ("cnv", table(np.repeat(np.random.default_rng(0).integers(-1, 2, (60, 8)), 50, axis=1))),
+        (
+            "image_scores",
+            amounts(mean=3.5, spread=0, noise=0.3)
+            .mul(TWO_DEPTHS > 1)
+            .assign(a=1.5)
+            .astype("float32"),
+        ),
+        (
+            "mrna",
+            counts(mean=8).assign(
+                **{f"TTTY{n}": 900 * (TWO_DEPTHS[:, 0] > 1) for n in range(1, 13)}
+            ),
+        ),
     ],
-    ids=["counts", "shallow", "spectral counts", "arms"],
+    ids=["counts", "shallow", "spectral counts", "arms", "negative stains", "Y in women"],
 )
 def test_real_zeros_stay(name, values):
     found = read_cohort({name: values.rename_axis("sample")}).layers[name]
 
     np.testing.assert_array_equal(found.values, values)
+
+
+def test_a_patient_with_only_zeros_lacks_the_layer():
+    values = np.log2(amounts() + 1).mul(np.arange(60) > 1, axis=0)
+
+    assert list(read_cohort({"mrna": values.rename_axis("sample")}).patients) == sorted(
+        PATIENTS[2:]
+    )

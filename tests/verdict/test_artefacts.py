@@ -97,7 +97,7 @@ def test_only_a_biological_column_excuses_a_batch(column, structure):
 def test_real_subtypes_that_favour_a_sex_and_differ_in_signal_raise_no_alarm():
     cohort = simulated(None, subtypes=2, separation=3)
     first = cohort.clinical["true_subtype"] == "S1"
-    female = first ^ (np.random.default_rng(0).random(160) < 0.25)
+    female = first ^ (np.random.default_rng(0).random(160) < 0.12)
     clinical = cohort.clinical.assign(sex=female.map({True: "female", False: "male"}))
     mrna = cohort.layers["mrna"]
     raised = replace(mrna, values=mrna.analysed.add(2.0 * first, axis=0), scale="log")
@@ -125,14 +125,52 @@ def test_those_set_aside_keep_a_row_of_calls():
     assert calls["subtype"].isna().equals(cohort.clinical["sample_type"].str.contains("Normal"))
 
 
-def test_normal_as_a_subtype_or_a_finding_is_not_normal_tissue():
-    cohort = simulated(None)
-    half = np.arange(160) < 80
-    clinical = cohort.clinical.assign(
-        pam50=np.where(half, "Normal", "Basal"), karyotype=np.where(half, "normal", "complex")
+@pytest.mark.parametrize(
+    ("column", "tumour", "normal"),
+    [("condition", "LUAD", "Normal"), ("is_tumor", 1, 0), ("diagnosis", "HCC", "Non-tumor liver")],
+)
+def test_normals_are_known_under_other_names(column, tumour, normal):
+    cohort = simulated("normals")
+    marked = cohort.clinical["sample_type"].str.contains("Normal")
+    clinical = cohort.clinical.drop(columns="sample_type").assign(
+        **{column: marked.map({False: tumour, True: normal})}
     )
 
-    assert judged(replace(cohort, clinical=clinical)).summary["sizes"] == {"C1": 160}
+    assert judged(replace(cohort, clinical=clinical)).summary["sizes"] == {"C1": (~marked).sum()}
+
+
+def test_normal_as_a_subtype_or_a_finding_is_not_normal_tissue():
+    cohort = simulated(None, subtypes=2, separation=3)
+    subtype, anyone = cohort.clinical["true_subtype"] == "S1", np.arange(160) < 80
+    clinical = cohort.clinical.assign(
+        type=np.where(subtype, "Normal", "Basal"),
+        karyotype=np.where(subtype, "normal", "complex"),
+        cause_of_death=np.where(anyone, "Non-cancer", "Cancer"),
+        sample_type=np.where(anyone, "Tumor with matched normal", "Tumor only"),
+    )
+
+    assert sum(judged(replace(cohort, clinical=clinical)).summary["sizes"].values()) == 160
+
+
+def test_a_faint_second_layer_backs_a_split_up():
+    cohort = simulated(None, subtypes=2, separation=3)
+    faint = simulated(None, subtypes=2, separation=0.4).layers["methylation"]
+
+    run = judged(replace(cohort, layers=cohort.layers | {"methylation": faint}))
+
+    assert (run.summary["k"], run.summary["structure"]) == (2, "distinct")
+
+
+def test_copy_number_subtypes_of_many_arms_are_distinct():
+    random, patients = np.random.default_rng(0), [f"patient{n}" for n in range(120)]
+    arms = random.choice([-0.6, 0.6], (2, 20))[np.arange(120) % 2] * (
+        random.random((120, 20)) < 0.9
+    )
+    ratios = np.repeat(arms, 15, axis=1) + random.normal(0, 0.15, (120, 300))
+
+    summary = judged({"cnv": pd.DataFrame(ratios, patients).add_prefix("G")}).summary
+
+    assert (summary["k"], summary["structure"]) == (2, "distinct")
 
 
 def test_sex_is_read_from_y_where_the_table_lacks_it():

@@ -18,6 +18,7 @@ _TECHNICAL = re.compile(
     r"|site|tss|(tissue_source|collection|study)_site(_code)?|cohort|set_?id|batch_.*"
     r"|(run|seq(uencing)?|scan|processing|hybridi[sz]ation|extraction|prep|assay)_(date|day|run)"
     r"|date_(processed|sequenced|scanned|run)|(.*_)?(lane|operator|technician|kit|scanner)"
+    r"|lib(rary)?_(prep\w*|type|protocol|selection)|(preservation|fixation)(_method)?|(is_)?ffpe"
     r"|(run|lab(oratory)?|sentrix|study|dataset)(_id)?"
 )
 _REFERENCE = re.compile(r".*(subtype|pam50).*|histology|histological_type|project|intclust")

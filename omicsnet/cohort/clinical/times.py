@@ -121,6 +121,8 @@ class Clock:
         yield from (Plan((c,), (c,)) for c in open_ended)
         yield from sorted(pairs, key=lambda plan: len(set(map(self._is_date, plan.columns))))
         yield from (Plan((c,), columns) for c in own for columns in last)
+        if not happened:  # With no date of death, a registry's last date for the dead is that.
+            yield from (Plan(c, c) for c in last if self._is_date(c[0]))
         yield from (Plan((c,), ()) for c in happened)
         yield from (Plan((), columns) for columns in last)
 

@@ -50,7 +50,8 @@ _SUBJECTS = {
 VAGUE = ("followup", "", "contact")
 _CAUSE_OF_DEATH = re.compile(
     r"dss|css|bcss|.* specific survival"
-    r"|(?!.*(recur|relaps|progress|metasta|free|\d))(.+ )?(death|dead|died|mortality)( .+)?"
+    r"|(?!.*(recur|relaps|progress|metasta|free|early|late\b|\d))"
+    r"(.+ )?(death|dead|died|mortality)( .+)?"
 )
 _UNITS: dict[str, TimeUnit] = {
     **dict.fromkeys(("days", "day"), "days"),

@@ -108,12 +108,15 @@ def read_untitled(sheet: Sheet, spec: LayerSpec) -> Matrix | None:
     keys = [c for c in keys if not ANNOTATION.fullmatch(key(names[c])) or key(names[c]) in SYMBOLS]
     values = [names[column] for column in numbers if column not in keys]
     repeats = any(len({row.cell(column) for row in rows}) <= len(rows) / 2 for column in keys)
-    if len(keys) < 2 or not values or not repeats or sum(v[-1].isdigit() for v in values) > 1:
+    # Rows in no order need not repeat so soon, but then there are few columns of numbers.
+    wide = sum(title[-1].isdigit() for title in values) > 1 or (len(values) > 3 and not repeats)
+    if len(keys) < 2 or not values or wide:
         return None
     table = _cells(sheet)
     levels = {column: table.iloc[:, column].nunique() for column in keys}
     keys = [column for column in keys if 1 < levels[column] <= len(table) / 2]
-    if len(keys) < 2 or table.iloc[:, keys].duplicated().mean() > 0.1:
+    further = [c for c in numbers if c not in keys and table.iloc[:, c].nunique() <= _MAX_VIEWS]
+    if len(keys) < 2 or table.iloc[:, keys + further].duplicated().mean() > 0.1:
         return None
     pairs = {
         pair: (~table.iloc[:, list(pair)].duplicated()).sum() for pair in combinations(keys, 2)

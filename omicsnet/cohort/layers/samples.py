@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,15 +10,18 @@ import pandas as pd
 
 from omicsnet.cohort.cells import examples, key
 from omicsnet.cohort.formats.matrix import Matrix
-from omicsnet.cohort.formats.measures import is_quality, split_title
+from omicsnet.cohort.formats.measures import is_quality, several_measures, split_title
 from omicsnet.cohort.identifiers import loose, name_parts, name_pattern
-from omicsnet.stats.arrays import Bools
+from omicsnet.stats.arrays import Bools, Ints
 
 # With this share of the columns plainly patients, the rest stand out.
 _NEARLY_ALL = 0.75
-# Among fewer patients than this, a real one often lies outside the range of the others.
-_ENOUGH = 10
-_CONTROL = re.compile(r"(^|_)(pool(ed)?|qc|blank|reference|bridge|ntc)\d*(_|$)")
+# Over fewer features than this, a correlation says little.
+_ENOUGH = 20
+_NO_PATIENT = re.compile(
+    r"(^|_)(pool(ed)?|qc|blank|reference|bridge|ntc|(base)?mean|median|average|avg|aveexpr"
+    r"|log2?_?f(c|old_?change))\d*(_|$)"
+)
 
 
 def patients_only(matrix: Matrix, known: Collection[str]) -> Matrix:
@@ -33,21 +36,23 @@ def patients_only(matrix: Matrix, known: Collection[str]) -> Matrix:
     if len(names) < 2 or matrix.segments is not None or matrix.absent_is_zero:
         return matrix
     matched = np.array([loose(name) in known for name in names])
-    left_out = np.array([_is_statistic(name) for name in names]) | (_companions(names) & ~matched)
-    notes = list(matrix.notes)
+    left_out = np.array([_is_statistic(name) for name in names])
+    values, notes = matrix.values, list(matrix.notes)
+    for companions, others in _companions(names):
+        left_out[companions] |= ~matched[companions] & _unlike(values, companions[0], others)
+    if not matched.any() and (measures := _unknown_measures(values, ~left_out)):
+        raise several_measures(matrix.source, measures)
     if (regular := _regular(names, matched, ~left_out)).any():
-        patterns = {name_pattern(name) for name in np.compress(regular, names)}
-        numbered = np.mean([bool(re.search(r"\d", n)) for n in np.compress(regular, names)]) > 0.95
-        odd = [
-            c
-            for c in np.flatnonzero(~left_out & ~matched).tolist()
-            if name_pattern(names[c]) not in patterns
-        ]
+        usual = np.compress(regular, names)
+        patterns = set(map(name_pattern, usual))
+        numbered = matched.any() and np.mean([bool(re.search(r"\d", n)) for n in usual]) > 0.95
+        strangers = np.flatnonzero(~left_out & ~matched).tolist()
+        odd = [column for column in strangers if name_pattern(names[column]) not in patterns]
         for column in odd:
-            word = numbered and not re.search(r"\d", names[column])
-            control = bool(_CONTROL.search(key(names[column])))
-            left_out[column] = word or control or _out_of_range(matrix.values, column, regular)
-        if kept := [names[column] for column in odd if matched.any() and not left_out[column]]:
+            name = names[column]
+            worded = _NO_PATIENT.search(key(name)) or (numbered and not re.search(r"\d", name))
+            left_out[column] = bool(worded) or _unlike(values, column, np.flatnonzero(regular))
+        if kept := [names[column] for column in odd if not left_out[column]]:
             notes.append(
                 f"Taken for patients, though named unlike the others and in no other table: "
                 f"{examples(kept, 40)}. List any that are not under `exclude:` in cohort.yaml."
@@ -80,17 +85,34 @@ def _is_statistic(name: str) -> bool:
     return bool(measure) and (not key(sample) or numbered)
 
 
-def _companions(names: list[str]) -> Bools:
-    """Mark the names that add the same words to most other columns' names, as `P1 SD` does."""
-    names = [key(name) for name in names]
-    present = set(names)
-    additions = [
-        next((key(name.replace(part, "", 1)) for part in name_parts(name) if part in present), "")
-        for name in names
-    ]
-    counts = Counter(additions)
-    common = {words for words, count in counts.items() if words and count > max(1, counts[""] / 2)}
-    return np.array([words in common for words in additions])
+def _companions(names: list[str]) -> Iterator[tuple[Ints, Ints]]:
+    """Yield the columns that add the same words to most others' names, and those others."""
+    columns = {key(name): column for column, name in enumerate(names)}
+    pairs: dict[str, list[tuple[int, int]]] = {}
+    for name, column in columns.items():
+        if part := next((part for part in name_parts(name) if part in columns), None):
+            pairs.setdefault(key(name.replace(part, "", 1)), []).append((column, columns[part]))
+    plain = len(columns) - sum(map(len, pairs.values()))
+    for found in pairs.values():
+        if len(found) > max(1, plain / 2):
+            companions, others = np.array(found).T
+            yield companions, others
+
+
+def _unknown_measures(values: pd.DataFrame, candidates: Bools) -> list[str]:
+    """Return the endings, as in `P1_area` and `P1_rt`, if they head values of different sorts."""
+    endings: dict[str, dict[str, int]] = {}
+    for column in np.flatnonzero(candidates).tolist():
+        if found := re.fullmatch(r"(.*\d)[\W_]+(\D{2,})", values.columns[column]):
+            endings.setdefault(found[2], {})[found[1]] = column
+    if len(endings) < 2:
+        return []
+    first, *others = endings.values()
+    columns = np.array(list(first.values()))
+    unlike = (
+        o.keys() == first.keys() and _unlike(values, min(o.values()), columns) for o in others
+    )
+    return list(endings) if any(unlike) else []
 
 
 def _regular(names: list[str], matched: Bools, candidates: Bools) -> Bools:
@@ -103,9 +125,18 @@ def _regular(names: list[str], matched: Bools, candidates: Bools) -> Bools:
     return np.zeros(len(names), bool)
 
 
-def _out_of_range(values: pd.DataFrame, column: int, patients: Bools) -> bool:
-    """Say whether, for most features, the column lies beyond every patient."""
+def _unlike(values: pd.DataFrame, column: int, patients: Ints) -> bool:
+    """Say whether a column mostly lies beyond all the patients, or lacks the profile they share."""
     cells = values.to_numpy()[:: max(1, len(values) // 500)]
-    own, others = cells[:, column], cells[:, patients]
+    own, others = cells[:, column], cells[:, patients[:200]]
     outside = (own < np.fmin.reduce(others, axis=1)) | (own > np.fmax.reduce(others, axis=1))
-    return bool(patients.sum() >= _ENOUGH and outside.sum() > np.isfinite(own).sum() / 2)
+    # Among n patients, one more lies outside their range for 2 in n + 1 features.
+    if outside.sum() > max(0.5, min(4 / (len(patients) + 1), 0.95)) * np.isfinite(own).sum():
+        return len(patients) > 2
+    if len(cells) < _ENOUGH:
+        return False
+    ranks = pd.DataFrame(np.column_stack([own, others])).rank()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        alike = ranks.corrwith(ranks.iloc[:, 1:].mean(axis=1)).fillna(0)
+    least = alike[1:].min()
+    return bool((least > 0.7 and alike[0] < least / 2) or (own[0] != 0 and (own == own[0]).all()))

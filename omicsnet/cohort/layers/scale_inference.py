@@ -93,6 +93,11 @@ def some_features(values: pd.DataFrame) -> Floats:
     return np.asarray(cells[:: max(1, cells.size // 200_000)], np.float64)
 
 
+def are_small_counts(positive: Floats) -> bool:
+    """Intensities are often rounded, but unlike spectral counts they are hardly ever under 10."""
+    return bool((positive % 1 == 0).all() and (positive < 10).sum() > positive.size / 100)
+
+
 def _sign_of_counts(values: pd.DataFrame, matrix: Matrix) -> str | None:
     """Say what shows that unlogged expression has not been corrected for sequencing depth."""
     name = key(matrix.measure or matrix.source.replace("\\", "/").rpartition("/")[2])
@@ -190,8 +195,7 @@ def _possible_scales(
     if low < 0:
         # Background subtraction leaves negative intensities; z-scores have long tails.
         return ["linear" if np.quantile(sample, 0.9) > 50 else "log"], True
-    # Intensities are often rounded, but unlike spectral counts they never come near 1.
-    counted = whole and (kind in EXPRESSION_KINDS or bool((sample == 1).any()))
+    counted = whole and (kind in EXPRESSION_KINDS or are_small_counts(sample[sample > 0]))
     unlogged: list[Scale] = ["counts", "linear"] if counted else ["linear", "counts"]
     if high > 100:
         return unlogged, True

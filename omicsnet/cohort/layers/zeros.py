@@ -5,12 +5,14 @@ import pandas as pd
 
 from omicsnet.cohort.cells import examples
 from omicsnet.cohort.data import Kind
-from omicsnet.cohort.layers.scale_inference import some_features
-from omicsnet.stats.arrays import Bools
+from omicsnet.cohort.layers.features import plain_names
+from omicsnet.cohort.layers.scale_inference import are_small_counts, some_features
+from omicsnet.cohort.sex_genes import names_sex_feature
+from omicsnet.stats.arrays import Bools, Floats
 from omicsnet.wording import counted
 
-# A zero this many SDs below its feature's other values, on a log scale, was not measured.
-_FAR = 4
+# Intensities' base-2 logarithms lie between these. Scores and percentages do not.
+_LOGGED = (10, 50)
 # Fewer features or patients than these share their zeros for reasons of biology, or by chance.
 _BLOCK_FEATURES = 10
 _BLOCK_PATIENTS = 5
@@ -25,15 +27,28 @@ def blank_false_zeros(values: pd.DataFrame, kind: Kind, notes: list[str]) -> pd.
         np.nanmax(np.abs(sample), initial=0) <= 2
     ):
         return values  # Calls, not amounts.
-    if kind in ("protein", "generic") and _lie_apart(sample):
+    if _are_intensities(sample, kind):
         notes.append(
-            f"Read 0 as a code for a missing value in {counted(int(zero.sum()), 'cell')}: it lies "
-            "far below the other intensities, so it means that nothing was quantified."
+            f"Read 0 as a code for a missing value in {counted(int(zero.sum()), 'cell')}: among "
+            "intensities, it means that nothing was quantified."
         )
         return values.mask(zero)
-    if (merged := _blocks(zero)) is None:
+    if (absent := zero.all(axis=0)).any() and len(values) >= _BLOCK_FEATURES and not absent.all():
+        notes.append(
+            f"Patients left out for having only zeros: {examples(values.columns[absent])} "
+            f"({absent.sum()} in all)."
+        )
+        values, zero = values.loc[:, ~absent], zero[:, ~absent]
+    if kind == "generic" or (merged := _blocks(zero)) is None:
         return values
+    # Women do lack Y.
+    rows = np.flatnonzero(merged.any(axis=1))
+    merged[
+        [row for row in rows if names_sex_feature(plain_names([values.index[row]], kind)[0][0])]
+    ] = False
     features, patients = values.index[merged.any(axis=1)], values.columns[merged.any(axis=0)]
+    if len(features) < _BLOCK_FEATURES:
+        return values
     notes.append(
         f"Read 0 as a code for a missing value in a block of {len(features):,} features "
         f"({examples(features, 3)}) and {len(patients):,} patients ({examples(patients, 3)}): "
@@ -42,16 +57,14 @@ def blank_false_zeros(values: pd.DataFrame, kind: Kind, notes: list[str]) -> pd.
     return values.mask(merged)
 
 
-def _lie_apart(cells: np.ndarray) -> bool:
-    """Say whether most zeros are far below the values of their own features."""
-    positive = pd.DataFrame(np.where(cells > 0, cells, np.nan))
-    if (cells < 0).any() or not (zeros := (cells == 0).sum(axis=1)).any():
+def _are_intensities(cells: Floats, kind: Kind) -> bool:
+    positive = cells[cells > 0]
+    if (cells < 0).any() or not positive.size or are_small_counts(positive):
         return False
-    logs = np.log2(positive + 1) if positive.max(axis=None) > 100 else positive
-    # With one or two patients, the features must stand in for each other.
-    spread = logs.std(axis=1).median() if cells.shape[1] > 2 else logs.stack().std()
-    level = logs.median(axis=1).fillna(logs.min(axis=None))
-    return bool(zeros[level > _FAR * spread].sum() > zeros.sum() / 2 and not (cells == 1).any())
+    if kind == "generic":
+        logs = np.log2(positive) if positive.max() > _LOGGED[1] else positive
+        return bool(np.median(logs) > _LOGGED[0] and np.quantile(logs, 0.01) > _LOGGED[0] / 2)
+    return kind == "protein"
 
 
 def _blocks(zero: Bools) -> Bools | None:
