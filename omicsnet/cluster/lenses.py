@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.special import ndtri
 
 from omicsnet.cluster.gaps import measure_valley
-from omicsnet.cluster.kmeans import PointSet, settle
+from omicsnet.cluster.kmeans import PointSet, settle, within_squares
+from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.stats.arrays import Floats, Ints
 
 Lens = Callable[[Floats], Floats]
@@ -16,9 +18,6 @@ Lens = Callable[[Floats], Floats]
 _STARTS = 50
 # Axes with less than this share of the largest variance are mostly noise, and are not raised.
 _FAINT = 0.15
-# A valley this deep, and a standard error clear of level, earns a lens its place. Unlike a
-# p-value, depth is the same in a refit to fewer patients.
-_DEEP = 0.6
 
 
 def plain(coordinates: Floats) -> Floats:
@@ -37,6 +36,9 @@ def equalised(coordinates: Floats) -> Floats:
     variances = coordinates.var(axis=0)
     level: Floats = coordinates / np.sqrt(variances.clip(min=_FAINT * variances.max() + 1e-12))
     return level
+
+
+VIEWS: dict[str, Lens] = {"directions": directions, "plain": plain, "equalised": equalised}
 
 
 def settled(lens: Lens, coordinates: Floats, labels: Ints) -> Ints:
@@ -64,14 +66,14 @@ class Plan:
 
 
 def make_plans(
-    coordinates: Floats, ks: Sequence[int], min_share: float, seed: int
+    coordinates: Floats, ks: Sequence[int], settings: ClusterSettings, seed: int
 ) -> dict[int, Plan]:
-    """Take the first lens whose best partition leaves gaps between all its groups; else directions.
+    """Take the tightest partition that leaves gaps between all its groups; else the usual view.
 
     Directions cannot see a group at the centre, nor plain coordinates one under a gradient.
     """
-    points = {v: PointSet.from_coordinates(v(coordinates)) for v in (directions, plain, equalised)}
-    plans = {}
+    points = {v: PointSet.from_coordinates(v(coordinates)) for v in VIEWS.values()}
+    plans, usual = {}, VIEWS[settings.view]
     for k in ks:
         found = {
             lens: settled(lens, coordinates, each.best_partition(k, seed=seed, starts=_STARTS))
@@ -79,18 +81,20 @@ def make_plans(
         }
         gapped = (
             Plan(lens, labels, gapped=True)
-            for lens, labels in found.items()
-            if np.bincount(labels).min() >= min_share * len(labels)
+            for lens, labels in sorted(
+                found.items(), key=lambda item: within_squares(coordinates, item[1])
+            )
+            if np.bincount(labels).min() >= settings.min_share * len(labels)
             and _all_apart(coordinates, labels)
         )
-        plans[k] = next(gapped, Plan(directions, found[directions]))
+        plans[k] = next(gapped, Plan(usual, found[usual]))
     return plans
 
 
 def _all_apart(coordinates: Floats, labels: Ints) -> bool:
+    """A first look at the usual 5% level, which the test of structure then makes properly."""
     for pair in combinations(range(labels.max() + 1), 2):
         rows = np.isin(labels, pair)
-        valley = measure_valley(coordinates[rows], labels[rows] == pair[1])
-        if valley.depth < _DEEP or valley.score < 1:
+        if measure_valley(coordinates[rows], labels[rows] == pair[1]).score < ndtri(0.95):
             return False
     return True

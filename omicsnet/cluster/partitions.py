@@ -10,8 +10,9 @@ import pandas as pd
 from omicsnet.cluster.algorithms import base_clusterer, fit_labels
 from omicsnet.cluster.consensus import Consensus, find_consensus
 from omicsnet.cluster.kmeans import PointSet, some_rows
-from omicsnet.cluster.lenses import Plan, make_plans, settled
+from omicsnet.cluster.lenses import VIEWS, Plan, make_plans, settled
 from omicsnet.cluster.quality import Separation, best_separated
+from omicsnet.cluster.results import REPLICATES
 from omicsnet.errors import InputError
 from omicsnet.settings.cluster import MAX_K, ClusterSettings
 from omicsnet.stats.arrays import Floats, Ints
@@ -70,7 +71,12 @@ def consensus_partitions(
     """Spread the draws over `variants` of the coordinates, where there are any."""
     plans = dict.fromkeys(ks, Plan())
     if settings.adaptive:
-        plans = make_plans(coordinates, ks, settings.min_share, seed)
+        plans, usual = make_plans(coordinates, ks, settings, seed), VIEWS[settings.view]
+        others = {k: p.best for k, p in plans.items() if p.lens is not usual and p.best is not None}
+        if others:
+            # Gaps that came and went with the patients drawn would unsettle the subtypes.
+            agreement = refit_agreement(others, plans, variants or [coordinates], settings, seed)
+            plans |= dict.fromkeys(agreement.index[agreement < REPLICATES], Plan(usual))
     lenses = {plan.lens for plan in plans.values()}
     views = {lens: [lens(variant) for variant in variants or [coordinates]] for lens in lenses}
     found = find_consensus(
@@ -100,7 +106,7 @@ def refit_agreement(
         points = variant[drawn]
         # Where a lens was chosen for its gaps, each draw chooses again, as a whole refit would.
         gapped = [k for k in labels if plans[k].gapped and base is None]
-        again = make_plans(points, gapped, settings.min_share, seed) if gapped else {}
+        again = make_plans(points, gapped, settings, seed) if gapped else {}
         found = {k: plan.best for k, plan in again.items() if plan.gapped and plan.best is not None}
         for lens in {plans[k].lens for k in labels if k not in found}:
             runs = PointSet.from_coordinates(view := lens(points))

@@ -97,6 +97,8 @@ class Clustering:
     private: tuple[str, ...] = ()
     # True where K is the largest that `cluster.max_k` allows, and was chosen.
     at_limit: bool = False
+    # What k-means saw, as in `cluster.view`.
+    view: str | None = None
 
 
 def by_falling_size(labels: Ints) -> Ints:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from omicsnet.cluster.choice import Choice, choose_by_evidence, repeating_ks
 from omicsnet.cluster.consensus import CDF_STEPS
-from omicsnet.cluster.lenses import Plan
+from omicsnet.cluster.lenses import VIEWS, Plan
 from omicsnet.cluster.partitions import (
     candidate_ks,
     consensus_partitions,
@@ -105,5 +105,6 @@ def find_subtypes(
         consensus=None if chosen is None else pd.DataFrame(chosen.matrix, shown, shown),
         reason=None,
         tree=tree,
+        view=next(name for name, lens in VIEWS.items() if lens is plans[choice.k].lens),
         at_limit=k == "auto" and choice.k == settings.max_k > settings.min_k,
     )

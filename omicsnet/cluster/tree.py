@@ -73,7 +73,7 @@ def _split_within(
         return None
     if not (evidence := evidence.among(patients)).has_signal:
         return None
-    plans = make_plans(points, ks, settings.min_share, seed)
+    plans = make_plans(points, ks, settings, seed)
     labels = {k: plan.best for k, plan in plans.items() if plan.best is not None}
     # Plans are k-means, whatever found the subtypes.
     own = replace(settings, algorithm="kmeans", parameters={})

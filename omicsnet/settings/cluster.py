@@ -33,6 +33,8 @@ class ClusterSettings:
     refits: Natural = 20
     # At each K, let k-means see directions, plain coordinates or equalised axes, as suits the data.
     adaptive: bool = True
+    # With `adaptive`, what k-means sees where none of the three leaves gaps that refits find again.
+    view: Literal["directions", "plain", "equalised"] = "directions"
     # A pair of patients is ambiguous where its consensus lies between these.
     pac_bounds: tuple[Share, Share] = (0.1, 0.9)
     # How `k=auto` chooses. `silhouette` weighs it together with Calinski-Harabasz.

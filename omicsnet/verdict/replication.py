@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from omicsnet.cluster.gaps import MIN_GROUP
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.fit.discover import discover
-from omicsnet.fit.results import Discovery, Embedding
+from omicsnet.fit.results import Discovery
 from omicsnet.progress import progress_bar
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.categories import adjusted_rand
@@ -22,10 +23,13 @@ from omicsnet.verdict.results import Replication
 
 
 def refit(
-    embedding: Embedding, k: int, settings: TrainSettings, references: References, runtime: Runtime
+    discovery: Discovery, k: int, settings: TrainSettings, references: References, runtime: Runtime
 ) -> tuple[list[Discovery], list[Discovery]]:
     """Repeat discovery from the raw layers: with other seeds, then with each fold left out."""
+    embedding, clustering = discovery.embedding, discovery.clustering
     cohort, own = embedding.cohort, settings.verdict
+    # With fewer patients a gap may fall short of significance, and yet be where it was.
+    view: Any = (clustering and clustering.view) or settings.cluster.view
     # Held-out survival figures must be held out from the choice of K too.
     again = replace(
         settings,
@@ -34,7 +38,7 @@ def refit(
         layers=None,
         features=None,
         features_in=None,
-        cluster=replace(settings.cluster, always_try_all=False),
+        cluster=replace(settings.cluster, always_try_all=False, view=view),
     )
     # Those who were clustered are dealt out evenly, and then the rest.
     shuffled = cohort.patients[
