@@ -26,8 +26,10 @@ _EXPLAINS = 0.85
 # Unlike biology, depth and loading move nearly every feature the same way. The share of the
 # features that differ in being detected at all is held to the remainder.
 _NEARLY_ALL = 0.9
-# The patients of each group on whom all features are tried: enough to see a faint split.
+# The patients of each group on whom the layers are tried: enough to see a faint split.
 _EACH = 150
+# Layers that seldom have a flaw go first, and copy number before those that its dosage reaches.
+_ORDER = {"cnv": 1, "mrna": 2, "protein": 2, "mutation": 3}
 _BIOLOGICAL = re.compile(
     r"(.*_)?(histolog\w*|diagnosis|disease|subtype|pam50|tissue|organ|stage|grade|morphology"
     r"|(cancer|tumou?r|disease|cell|tissue)_(type|site|class)|primary_site)(_(type|group|class))?"
@@ -102,10 +104,11 @@ class Explanations:
 
     def in_layers(self, second: pd.Series) -> Artefact | None:
         """A split stands where two layers show it, or the only one does, and one has no flaw."""
+        second = second.sample(frac=1, random_state=0).groupby(second).head(_EACH)
         layers = {n: v for n, v in self.cohort.layers.items() if _has_both(second, v.patients)}
         showing = [name for name in layers if self._shows(name, second)]
         flaws: list[Artefact] = []
-        for name in sorted(showing, key=lambda name: layers[name].kind != "cnv"):
+        for name in sorted(showing, key=lambda name: _ORDER.get(layers[name].kind, 0)):
             events = [layers[flaw.source] for flaw in flaws if flaw.kind == "event"]
             if any(_is_dosage(layers[name], event, second) for event in events):
                 continue
@@ -132,7 +135,6 @@ class Explanations:
                 return True
         values = self.cohort.layers[name].analysed
         groups = second[second.index.isin(values.index)]
-        groups = groups.groupby(groups).head(_EACH)
         cells = values.loc[groups.index, list(self.features[name])].to_numpy(np.float64)
         by_chance = np.sqrt((1 / groups.value_counts()).sum()) / 4
         return _ridge_accuracy(cells, groups.to_numpy()) >= min(TELLS_APART, 0.5 + 3 * by_chance)
@@ -177,7 +179,7 @@ def _flaw(layer: Layer, second: pd.Series) -> Artefact | None:
     name = layer.name
     second = second[second.index.isin(layer.patients)]
     step = max(1, layer.values.shape[1] // 2000)
-    cells = layer.values.iloc[:, ::step].loc[second.index].to_numpy()
+    cells = layer.values.to_numpy()[layer.patients.get_indexer(second.index), ::step]
     group = second.to_numpy()
     if layer.kind == "cnv" or layer.scale == "binary":
         if not _is_one_event(np.nan_to_num(cells), group):

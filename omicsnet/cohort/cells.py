@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -75,6 +76,7 @@ def as_text(value: object) -> str:
     return str(value)
 
 
+@lru_cache(maxsize=1 << 14)  # Titles, patients and clinical words each come many times.
 def key(name: str) -> str:
     """Return a name in lower case with underscores: `OS.time` and `Os Time` give `os_time`."""
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")

@@ -170,10 +170,8 @@ def _sentences(table: pd.DataFrame, level: float) -> Iterator[str]:
         yield f"They are associated with {names}, but not in a way that would account for them."
     clear = table[~flagged & ~weak]
     unrelated = list(clear.loc[~signal, "variable"])
-    if len(clear) > len(unrelated):
-        unrelated.append(
-            "mean signal" + " in the other layers" * (flagged | weak)[signal].any().item()
-        )
+    if signal.any() and not (flagged | weak)[signal].any():
+        unrelated.append("mean signal")
     if unrelated:
         yield f"No sign of confounding by {listed(unrelated)}."
     if not (table["kind"] == "technical").any():
