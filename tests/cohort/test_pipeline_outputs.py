@@ -275,6 +275,13 @@ def test_patients_whom_no_other_table_has_are_kept(tmp_path, extra):
     assert set(read_cohort(write(tmp_path, files)).patients) == {*PATIENTS, *extra}
 
 
+def test_letters_at_the_end_of_barcodes_are_not_measures():
+    barcodes = [f"TCGA-44-AA{letter}B" for letter in "CDEFGHJKLMNP"]
+    scores = (LOGS - 10).set_axis(barcodes, axis=1)
+
+    assert list(read_cohort({"mrna": scores}).patients) == barcodes
+
+
 def test_features_may_be_named_like_measures(tmp_path):
     titles = [f"{part}_{measure}" for measure in ("count", "intensity") for part in ("ch1", "ch2")]
     images = LOGS[:4].T.set_axis(titles, axis=1).reset_index(names="patient")

@@ -17,7 +17,9 @@ from omicsnet.stats.arrays import Bools, Ints
 # With this share of the columns plainly patients, the rest stand out.
 _NEARLY_ALL = 0.75
 # Over fewer features than this, a correlation says little.
-_ENOUGH = 20
+_ENOUGH_FEATURES = 20
+# Fewer patients than this have no usual range or profile.
+_ENOUGH_PATIENTS = 4
 _NO_PATIENT = re.compile(
     r"(^|_)(pool(ed)?|qc|blank|reference|bridge|ntc|(base)?mean|median|average|avg|aveexpr"
     r"|log2?_?f(c|old_?change))\d*(_|$)"
@@ -105,7 +107,9 @@ def _unknown_measures(values: pd.DataFrame, candidates: Bools) -> list[str]:
     for column in np.flatnonzero(candidates).tolist():
         if found := re.fullmatch(r"(.*\d)[\W_]+(\D{2,})", values.columns[column]):
             endings.setdefault(found[2], {})[found[1]] = column
-    if len(endings) < 2:
+    # A measure heads a whole block of columns, unlike the letters at the end of a barcode.
+    endings = {name: block for name, block in endings.items() if len(block) >= _ENOUGH_PATIENTS}
+    if len(endings) < 2 or sum(map(len, endings.values())) < _NEARLY_ALL * candidates.sum():
         return []
     first, *others = endings.values()
     columns = np.array(list(first.values()))
@@ -127,13 +131,15 @@ def _regular(names: list[str], matched: Bools, candidates: Bools) -> Bools:
 
 def _unlike(values: pd.DataFrame, column: int, patients: Ints) -> bool:
     """Say whether a column mostly lies beyond all the patients, or lacks the profile they share."""
+    if len(patients) < _ENOUGH_PATIENTS:
+        return False
     cells = values.to_numpy()[:: max(1, len(values) // 500)]
     own, others = cells[:, column], cells[:, patients[:200]]
     outside = (own < np.fmin.reduce(others, axis=1)) | (own > np.fmax.reduce(others, axis=1))
     # Among n patients, one more lies outside their range for 2 in n + 1 features.
-    if outside.sum() > max(0.5, min(4 / (len(patients) + 1), 0.95)) * np.isfinite(own).sum():
-        return len(patients) > 2
-    if len(cells) < _ENOUGH:
+    if outside.sum() > max(0.5, 4 / (len(patients) + 1)) * np.isfinite(own).sum():
+        return True
+    if len(cells) < _ENOUGH_FEATURES:
         return False
     ranks = pd.DataFrame(np.column_stack([own, others])).rank()
     with np.errstate(invalid="ignore", divide="ignore"):
