@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.read import read_cohort
-from omicsnet.fit.discover import discover
-from omicsnet.fit.subtypes import classify
 from omicsnet.runs.configure import train_settings
+from omicsnet.runs.fit import classify
 from omicsnet.settings.classifier import LogisticSettings
 from omicsnet.settings.predict import PredictSettings
+from omicsnet.training.discover import discover
 
 TASKS = {
     "tcga_brca": (["mrna", "mirna", "methylation", "rppa", "cnv"], 4),

@@ -15,9 +15,9 @@ import torch
 from torch import nn
 
 from omicsnet.cohort.read import read_cohort
-from omicsnet.fit.discover import embed
-from omicsnet.fit.prepared import split_rows
 from omicsnet.runs.configure import train_settings
+from omicsnet.training.discover import embed
+from omicsnet.training.prepared import split_rows
 
 LAYERS = ["mrna", "mirna", "rppa"]
 

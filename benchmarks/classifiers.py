@@ -12,10 +12,10 @@ from pathlib import Path
 
 from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.write import write_cohort
-from omicsnet.fit.discover import discover
-from omicsnet.fit.subtypes import classify, fit_subtypes
 from omicsnet.runs.configure import train_settings
+from omicsnet.runs.fit import classify, fit_subtypes
 from omicsnet.stats.categories import encode
+from omicsnet.training.discover import discover
 
 
 def seconds(function, *arguments):

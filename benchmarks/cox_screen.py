@@ -10,8 +10,8 @@ import pandas as pd
 from lifelines import CoxPHFitter
 
 from omicsnet.cohort.simulate import simulate_cohort
-from omicsnet.fit.screen import screen_table
 from omicsnet.settings.survival import ScreenSettings
+from omicsnet.training.screen import screen_table
 
 R_SCREEN = """
 library(survival)

@@ -12,8 +12,8 @@ import time
 import torch
 
 from omicsnet.cluster.estimator import ConsensusClustering
-from omicsnet.networks.autoencoders import DenseAutoencoder
-from omicsnet.networks.dense import freeze
+from omicsnet.encoders.autoencoders import DenseAutoencoder
+from omicsnet.encoders.dense import freeze
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.trainer import TrainerSettings
 from omicsnet.training.autoencoders import ConcatenatedModule

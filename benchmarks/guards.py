@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.read import read_cohort
-from omicsnet.fit.subtypes import fit_subtypes
 from omicsnet.model.limits import MIN_COHORT
 from omicsnet.model.profiles import expectations
 from omicsnet.runs.configure import train_settings
+from omicsnet.runs.fit import fit_subtypes
 
 SUBTYPES = {"tcga_brca": 4, "lung": 5, "tcga_lgg": 3, "tcga_kirc": 4, "tcga_acc": 3}
 GROUPINGS = ["subtype", "expression_subtype", "histology", "site", "tissue_source_site"]

@@ -10,7 +10,7 @@ import pandas as pd
 from subtypes import agreement
 
 import omicsnet
-from omicsnet.verdict.sentences import on_levels
+from omicsnet.evaluate.sentences import on_levels
 
 
 def main(data, *chosen):

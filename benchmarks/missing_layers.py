@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.stats import chi2_contingency
 from subtypes import agreement, tasks
 
-from omicsnet.fit.subtypes import fit_subtypes
+from omicsnet.runs.fit import fit_subtypes
 from omicsnet.settings.train import TrainSettings
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pandas as pd
 
 from omicsnet.cohort.read import read_cohort
-from omicsnet.fit.subtypes import fit_subtypes
 from omicsnet.runs.configure import train_settings
+from omicsnet.runs.fit import fit_subtypes
 from omicsnet.settings.predict import MatchSettings, PredictSettings
 
 

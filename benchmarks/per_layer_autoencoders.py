@@ -15,12 +15,12 @@ import torch
 
 from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.references import References
-from omicsnet.fit.per_layer import train_encoder
-from omicsnet.fit.prepared import prepare, split_rows
-from omicsnet.networks.per_layer import LayerAutoencoder
+from omicsnet.encoders.per_layer import LayerAutoencoder
 from omicsnet.prepare.patients import eligible_patients
 from omicsnet.runs.configure import train_settings
 from omicsnet.settings.trainer import TrainerSettings
+from omicsnet.training.per_layer import train_encoder
+from omicsnet.training.prepared import prepare, split_rows
 from omicsnet.training.runtime import Runtime
 
 

@@ -17,13 +17,13 @@ from omicsnet.cluster.subtypes import find_subtypes
 from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.references import References
 from omicsnet.cohort.simulate import simulate_cohort
-from omicsnet.fit.discover import discover, embed
-from omicsnet.fit.screen import screen_embedding
+from omicsnet.evaluate.prognosis import compare_survival
+from omicsnet.evaluate.reselection import partitioner, reselection_test
 from omicsnet.progress import Stopwatch
 from omicsnet.runs.configure import train_settings
 from omicsnet.stats.categories import encode
-from omicsnet.verdict.prognosis import compare_survival
-from omicsnet.verdict.reselection import partitioner, reselection_test
+from omicsnet.training.discover import discover, embed
+from omicsnet.training.screen import screen_embedding
 
 SETTINGS = train_settings(method="takahashi2020")
 # Fewer permutations than a run takes. The test is exact for any number, only coarser and weaker;

@@ -19,10 +19,10 @@ from peers import PEERS
 from sklearn.metrics import adjusted_rand_score
 
 from omicsnet.cohort.read import read_cohort
-from omicsnet.fit.discover import discover
 from omicsnet.progress import Stopwatch
 from omicsnet.runs.configure import train_settings
 from omicsnet.runs.threads import use_threads
+from omicsnet.training.discover import discover
 
 OURS = ("shared", "khadirnaikar2023", "takahashi2020")
 

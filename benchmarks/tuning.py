@@ -16,9 +16,9 @@ from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold, train
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from omicsnet.classify.learners import learn_forest, learn_svm
-from omicsnet.classify.problem import Problem, plan_fits
 from omicsnet.cohort.read import read_cohort
+from omicsnet.heads.learners import learn_forest, learn_svm
+from omicsnet.heads.problem import Problem, plan_fits
 from omicsnet.runs.configure import train_settings
 
 TASKS = {

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from omicsnet.networks.frozen import FrozenNetwork
 from omicsnet.prepare.axes import combine_codes
 from omicsnet.prepare.transform import LayerTransform
 from omicsnet.stats.arrays import Floats
+from omicsnet.stats.perceptron import Perceptron
 
 # Patients by features on the analysis scale, by layer. Features may be absent or in any order.
 LayerValues = Mapping[str, pd.DataFrame]
@@ -20,7 +20,7 @@ class ConcatenatedEmbedder:
     """One encoder on all layers side by side. It places only patients who have them all."""
 
     transforms: dict[str, LayerTransform]
-    encoder: FrozenNetwork
+    encoder: Perceptron
 
     def embed(self, values: LayerValues) -> pd.DataFrame:
         blocks = [transform.apply(values[name]) for name, transform in self.transforms.items()]
@@ -33,7 +33,7 @@ class PerLayerEmbedder:
     """An encoder for each layer, with their standardised codes side by side."""
 
     transforms: dict[str, LayerTransform]
-    encoders: dict[str, FrozenNetwork]
+    encoders: dict[str, Perceptron]
     # The names of each encoder's outputs, such as `rppa:17`.
     code_names: dict[str, tuple[str, ...]]
 
@@ -53,7 +53,7 @@ class LayerEncoder:
 
     projection: Floats  # inputs by principal components
     linear: Floats  # components by coordinates
-    nonlinear: FrozenNetwork | None = None
+    nonlinear: Perceptron | None = None
 
     def from_scores(self, scores: Floats) -> Floats:
         codes = scores @ self.linear

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from omicsnet.classify.predictors import Calibration, Stack, logarithm, softmax
+from omicsnet.heads.predictors import Calibration, Stack, logarithm, softmax
 from omicsnet.model.embedders import Embedder, LayerValues, SharedEmbedder
 from omicsnet.model.profiles import LayerProfile
 from omicsnet.stats.arrays import Bools, Floats

@@ -4,16 +4,16 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from omicsnet.classify.results import AssayTable
 from omicsnet.cluster.results import Tree
 from omicsnet.cohort.checks import Finding
 from omicsnet.cohort.data import Cohort
 from omicsnet.describe.driver_results import Drivers, Panel
 from omicsnet.describe.results import Description, Validation
-from omicsnet.fit.results import Discovery
+from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
+from omicsnet.evaluate.results import Verdict
+from omicsnet.heads.results import AssayTable
 from omicsnet.settings.train import TrainSettings
-from omicsnet.verdict.outcomes import AssignedSurvival, Prognosis
-from omicsnet.verdict.results import Verdict
+from omicsnet.training.results import Discovery
 
 
 @dataclass(frozen=True)

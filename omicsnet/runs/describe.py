@@ -12,8 +12,7 @@ from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.read import read_labels
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
-from omicsnet.fit.discover import embed
-from omicsnet.fit.results import Discovery
+from omicsnet.evaluate.judge import judge
 from omicsnet.model.profiles import expectations
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.prepare.set_aside import find_set_aside
@@ -35,8 +34,9 @@ from omicsnet.runs.threads import use_threads
 from omicsnet.runs.validation import validate_run
 from omicsnet.runs.write import write_into
 from omicsnet.settings.train import DescribeCommandSettings
+from omicsnet.training.discover import embed
+from omicsnet.training.results import Discovery
 from omicsnet.training.runtime import Runtime
-from omicsnet.verdict.judge import judge
 
 
 def run_description(

@@ -87,7 +87,7 @@ def check_settings_against(cohort: Cohort, settings: TrainSettings, references: 
     cohort.select(settings.layers)
     check_appearance(settings.report)
     if settings.stop_after in (None, "verdict"):
-        from omicsnet.verdict.prognosis import check_prognosis
+        from omicsnet.evaluate.prognosis import check_prognosis
 
         check_prognosis(cohort, settings)
     if settings.stop_after is None:

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from omicsnet.classify.results import AssayTable
 from omicsnet.cohort.data import Cohort
 from omicsnet.describe.driver_results import Panel
 from omicsnet.describe.profile import Profile
 from omicsnet.errors import InputError
-from omicsnet.fit.results import Discovery
+from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
+from omicsnet.evaluate.results import Verdict
+from omicsnet.heads.results import AssayTable
 from omicsnet.model import storage
 from omicsnet.model.subtype_model import SubtypeModel, model_folder
 from omicsnet.runs.inputs import cohort_identity
 from omicsnet.runs.result import Run
-from omicsnet.verdict.outcomes import AssignedSurvival, Prognosis
-from omicsnet.verdict.results import Verdict
+from omicsnet.training.results import Discovery
 
 _RECORD = "record"
 

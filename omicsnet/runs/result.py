@@ -11,12 +11,12 @@ from typing import Any
 import pandas as pd
 
 from omicsnet.describe.profile import Profile
+from omicsnet.evaluate.sentences import drawn_tree
 from omicsnet.model.calls import shown
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.contents import Contents
 from omicsnet.runs.summary import summarise
 from omicsnet.stats.order import natural_order
-from omicsnet.verdict.sentences import drawn_tree
 from omicsnet.wording import listed, with_names
 
 _WIDTH = 100

@@ -8,9 +8,9 @@ from omicsnet.cohort.checks import check_cohort
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
 from omicsnet.describe.profile import profile_discovery
-from omicsnet.fit.subtypes import fit_subtypes
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
+from omicsnet.runs.fit import fit_subtypes
 from omicsnet.runs.result import Run
 from omicsnet.runs.summary import versions
 from omicsnet.settings.train import TrainSettings
@@ -45,8 +45,8 @@ def analyse(
     if settings.stop_after not in (None, "verdict"):
         return run
 
-    from omicsnet.verdict.assigned import assess_assigned
-    from omicsnet.verdict.judge import judge
+    from omicsnet.evaluate.assigned import assess_assigned
+    from omicsnet.evaluate.judge import judge
 
     with stopwatch.stage("verdict"):
         verdict = judge(
@@ -55,7 +55,9 @@ def analyse(
         results = replace(run.results, verdict=verdict)
         run = replace(run, model=run.model and run.model.with_structure(verdict.structure))
         if settings.screen.enabled and fit.model is not None:
-            results = replace(results, assigned_survival=assess_assigned(cohort, fit, settings))
+            embedding = fit.discovery.embedding
+            survival = assess_assigned(cohort, embedding, fit.model, fit.labels, settings)
+            results = replace(results, assigned_survival=survival)
     if settings.stop_after is None:
         results = described(results, references, stopwatch)
     return replace(run, results=results)
@@ -99,7 +101,7 @@ def _with_panels(run: Run, labels: pd.Series) -> Run:
     if not settings.panel.enabled or model is None:
         return run
     from omicsnet.describe.panels import find_panels
-    from omicsnet.fit.assigner import with_panel
+    from omicsnet.training.assigner import with_panel
 
     cohort = results.cohort.select(settings.layers)
     panels = find_panels(cohort, labels, settings.panel, seed=settings.seed)

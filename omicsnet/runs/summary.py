@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicsnet.fit.results import Embedding
+from omicsnet.evaluate.outcomes import EndpointSurvival
 from omicsnet.report.contents import Contents
 from omicsnet.runs.jobs import SUMMARY_FORMAT
-from omicsnet.verdict.outcomes import EndpointSurvival
+from omicsnet.training.results import Embedding
 
 _LIBRARIES = (
     *("omicsnet", "torch", "pytorch-lightning", "hydra-core"),

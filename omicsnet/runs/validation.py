@@ -6,6 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from omicsnet.describe.validation import validate
+from omicsnet.evaluate.confounding import assess_confounding
+from omicsnet.evaluate.prognosis import assess_prognosis
+from omicsnet.evaluate.results import Verdict
 from omicsnet.model.subtype_model import SubtypeModel, model_folder
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
@@ -14,9 +17,6 @@ from omicsnet.runs.jobs import read_subtypes
 from omicsnet.runs.record import load_profile, load_prognosis
 from omicsnet.runs.result import Run
 from omicsnet.settings.predict import MatchSettings, PredictSettings
-from omicsnet.verdict.confounding import assess_confounding
-from omicsnet.verdict.prognosis import assess_prognosis
-from omicsnet.verdict.results import Verdict
 
 
 def validate_run(

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torchmetrics import MeanMetric
 
-from omicsnet.networks.autoencoders import SharedAutoencoder
-from omicsnet.networks.streaming import StreamingLinear
+from omicsnet.encoders.autoencoders import SharedAutoencoder
+from omicsnet.encoders.streaming import StreamingLinear
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.training.data import Batch
 from omicsnet.training.streaming_adam import StreamingAdam

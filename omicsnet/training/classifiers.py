@@ -8,9 +8,9 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 
-from omicsnet.classify.predictors import NetworkClassifier
-from omicsnet.classify.problem import Learned, Problem
-from omicsnet.networks.classifiers import BatchedClassifiers
+from omicsnet.heads.network import BatchedClassifiers
+from omicsnet.heads.predictors import NetworkClassifier
+from omicsnet.heads.problem import Learned, Problem
 from omicsnet.settings.classifier import FfnnSettings
 from omicsnet.training.data import Batch, TensorData
 from omicsnet.training.runner import train

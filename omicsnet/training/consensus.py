@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 import pytorch_lightning as pl
 
-from omicsnet.networks.dense import freeze
+from omicsnet.encoders.dense import freeze
 from omicsnet.stats.arrays import Floats
 
 Result = TypeVar("Result")

@@ -14,12 +14,11 @@ import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment  # type: ignore[attr-defined]
 from pytorch_lightning.utilities.exceptions import SIGTERMException
 
-from omicsnet.networks.history import History
 from omicsnet.progress import progress_bar
 from omicsnet.training.data import TensorData
 from omicsnet.training.devices import choose_accelerator
 from omicsnet.training.monitor import LOSSES, CheckpointFiles, Monitor, silence_lightning
-from omicsnet.training.runtime import Runtime
+from omicsnet.training.runtime import History, Runtime
 
 
 def train(

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
+import pandas as pd
+
 from omicsnet.settings.trainer import TrainerSettings
 
 Result = TypeVar("Result")
@@ -36,3 +38,14 @@ class Runtime:
     def for_refit(self, seed: int) -> Self:
         """For fits that only measure: one device, no log, no checkpoints and no cache."""
         return type(self)(self.on_one_device().trainer, seed)
+
+
+@dataclass(frozen=True)
+class History:
+    # Indexed by epoch: train_loss and validation_loss.
+    losses: pd.DataFrame
+    # The epoch whose weights were kept.
+    best_epoch: int
+    seconds: float
+    # The kept weights' validation error as a share of that of predicting each feature's mean.
+    loss_share: float | None = None

@@ -2,8 +2,8 @@
 
 import pytorch_lightning as pl
 
-from omicsnet.classify.problem import Learned, Problem
-from omicsnet.classify.stacking import Stacked, fit_stack
+from omicsnet.heads.problem import Learned, Problem
+from omicsnet.heads.stacking import Stacked, fit_stack
 from omicsnet.settings.classifier import ClassifierSettings
 from omicsnet.training.classifiers import FfnnModule, FusionHeadModule, train_ffnn
 from omicsnet.training.runtime import Runtime

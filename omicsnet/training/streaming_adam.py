@@ -8,8 +8,8 @@ import numba
 import numpy as np
 import torch
 
-from omicsnet.networks.kernels import adam_update
-from omicsnet.networks.streaming import StreamingLinear
+from omicsnet.encoders.kernels import adam_update
+from omicsnet.encoders.streaming import StreamingLinear
 
 # After this many steps without a gradient, all the momentum that is left would add up to 0.03% of
 # one step, so the row's weights are left alone until it has a gradient again.

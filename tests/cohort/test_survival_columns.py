@@ -11,8 +11,8 @@ import yaml
 from omicsnet.cohort.read import Expected, read_cohort
 from omicsnet.cohort.summary import check
 from omicsnet.errors import InputError
+from omicsnet.evaluate.prognosis import assess_prognosis
 from omicsnet.settings.survival import PrognosisSettings
-from omicsnet.verdict.prognosis import assess_prognosis
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -8,10 +8,10 @@ from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.references import References
 from omicsnet.describe.profile import Profile, in_group_proportions, profile_discovery
 from omicsnet.describe.validation import validate
-from omicsnet.fit.subtypes import fit_subtypes
 from omicsnet.model.storage import load, save
 from omicsnet.progress import Stopwatch
 from omicsnet.runs.configure import train_settings
+from omicsnet.runs.fit import fit_subtypes
 from omicsnet.settings.describe import DescribeSettings
 from omicsnet.training.runtime import Runtime
 

@@ -1,8 +1,8 @@
 import pytest
 
 from omicsnet.cohort.simulate import simulate_cohort
-from omicsnet.fit.subtypes import fit_subtypes
 from omicsnet.runs.configure import train_settings
+from omicsnet.runs.fit import fit_subtypes
 
 FEATURES = {"mrna": 200, "methylation": 150, "rppa": 80, "mutation": 30}
 SMALL_NETWORK = {"autoencoder.widths": [32, 8], "autoencoder.max_epochs": 25}

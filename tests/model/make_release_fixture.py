@@ -10,9 +10,9 @@ from pathlib import Path
 from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.simulate import simulate_cohort
 from omicsnet.cohort.write import write_cohort
-from omicsnet.fit.assigner import with_panel
-from omicsnet.fit.subtypes import fit_subtypes
 from omicsnet.runs.configure import train_settings
+from omicsnet.runs.fit import fit_subtypes
+from omicsnet.training.assigner import with_panel
 
 NETWORK = {"autoencoder.widths": [8, 4]}
 METHODS = {

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from omicsnet.classify.splits import held_out_sets
 from omicsnet.errors import InputError
-from omicsnet.fit.subtypes import classify, fit_subtypes
+from omicsnet.heads.splits import held_out_sets
+from omicsnet.runs.fit import classify, fit_subtypes
 from omicsnet.settings.predict import PredictSettings
 from omicsnet.stats.categories import encode
 

@@ -3,9 +3,9 @@ import pytest
 from scipy.spatial.distance import mahalanobis
 from sklearn.decomposition import PCA
 
-from omicsnet.fit.profiles import fit_factors
 from omicsnet.model.factors import FactorModel
 from omicsnet.model.limits import figures
+from omicsnet.model.profiling import fit_factors
 
 FEATURES = 40
 

@@ -8,8 +8,8 @@ from scipy.stats import binomtest
 
 import omicsnet
 from omicsnet.cohort.data import Layer
-from omicsnet.fit.profiles import profile_layer
 from omicsnet.model.guards import judge_layer
+from omicsnet.model.profiling import profile_layer
 
 FEATURES = 150
 WHOLE_FILE = "The file as a whole is unlike the training data"

@@ -13,10 +13,10 @@ from omicsnet.cli.main import main
 from omicsnet.cohort.scales import betas_to_mvalues
 from omicsnet.cohort.write import write_cohort
 from omicsnet.errors import InputError
-from omicsnet.fit.assigner import with_panel
-from omicsnet.fit.subtypes import fit_subtypes
 from omicsnet.model.subtype_model import SubtypeModel
+from omicsnet.runs.fit import fit_subtypes
 from omicsnet.settings.predict import MatchSettings, PredictSettings
+from omicsnet.training.assigner import with_panel
 
 
 def changed(cohort, change, only=None, **fields):

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from omicsnet.classify.results import AssayTable
 from omicsnet.cohort.data import Cohort, Layer
 from omicsnet.cohort.references import References
 from omicsnet.describe.subtypes import describe_subtypes
+from omicsnet.evaluate.confounding import Confounding
+from omicsnet.evaluate.results import Verdict
+from omicsnet.heads.results import AssayTable
 from omicsnet.report.contents import Contents
 from omicsnet.report.write import write_report
 from omicsnet.settings.describe import DescribeSettings
 from omicsnet.settings.train import TrainSettings
-from omicsnet.verdict.confounding import Confounding
-from omicsnet.verdict.results import Verdict
 
 PATIENTS = pd.Index([f"P{i}" for i in range(61)], name="sample")
 LABELS = pd.Series(["C3", *["C1", "C2"] * 30], PATIENTS)

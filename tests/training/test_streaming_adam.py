@@ -4,8 +4,8 @@ import pytest
 import torch
 from torch import nn
 
-from omicsnet.networks.dense import dense_stack
-from omicsnet.networks.streaming import StreamingLinear
+from omicsnet.encoders.dense import dense_stack
+from omicsnet.encoders.streaming import StreamingLinear
 from omicsnet.training.streaming_adam import StreamingAdam
 
 

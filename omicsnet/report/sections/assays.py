@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from omicsnet.classify.results import FINAL, METRICS, AssayTable
+from omicsnet.heads.results import FINAL, METRICS, AssayTable
 from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.labels import label_rows
 from omicsnet.report.charts.matrix import matrix

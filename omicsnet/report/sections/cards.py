@@ -13,11 +13,11 @@ from omicsnet.describe.results import (
     Mutations,
     enriched,
 )
+from omicsnet.evaluate.outcomes import EndpointSurvival
 from omicsnet.report.blocks import Block, Card, Table, Text
 from omicsnet.report.charts.survival import DAYS_IN_YEAR, ratio_text
 from omicsnet.report.contents import Contents
 from omicsnet.report.palette import Palette
-from omicsnet.verdict.outcomes import EndpointSurvival
 from omicsnet.wording import counted, endpoint_name, heading, set_name
 
 _LISTED = 3

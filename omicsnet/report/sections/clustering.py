@@ -9,6 +9,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from omicsnet.cluster.results import Clustering
+from omicsnet.evaluate.sentences import drawn_tree
 from omicsnet.report.blocks import Block, Items, Outline, Plot, Table, Text
 from omicsnet.report.charts.labels import label_columns
 from omicsnet.report.charts.matrix import SEQUENTIAL, shade
@@ -18,7 +19,6 @@ from omicsnet.report.layout import similar_together
 from omicsnet.report.palette import FAINT, HIGH, INK, Palette
 from omicsnet.report.sheet import Sheet, add_key
 from omicsnet.settings.train import TrainSettings
-from omicsnet.verdict.sentences import drawn_tree
 from omicsnet.wording import listed
 
 _CURVES = {

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from omicsnet.fit.results import Embedding
-from omicsnet.networks.history import History
 from omicsnet.report import layout
 from omicsnet.report.blocks import Block, Plot, Table, Text, notes
 from omicsnet.report.charts.points import cube, patient_map, subtype_colours
@@ -16,6 +14,8 @@ from omicsnet.report.contents import Contents
 from omicsnet.report.palette import GREY, HIGH, INK, Palette
 from omicsnet.report.sheet import Sheet, add_key
 from omicsnet.stats.arrays import Floats
+from omicsnet.training.results import Embedding
+from omicsnet.training.runtime import History
 from omicsnet.wording import counted, heading, listed, words
 
 _MAX_POINTS = 3000

@@ -6,11 +6,11 @@ from functools import partial
 import pandas as pd
 
 from omicsnet.cluster.results import Structure
+from omicsnet.evaluate.results import Replication, Verdict
 from omicsnet.report.blocks import Block, Plot, Table
 from omicsnet.report.charts.groups import bars, pair_cells
 from omicsnet.report.palette import DOUBTED, FAINT, GREY, HIGH, PARTLY, SUPPORTED, Palette
 from omicsnet.report.sheet import Sheet
-from omicsnet.verdict.results import Replication, Verdict
 from omicsnet.wording import heading, p_text
 
 _KINDS = {

@@ -6,7 +6,7 @@ import pandas as pd
 
 from omicsnet.cluster.results import Clustering
 from omicsnet.describe.results import Description, Unavailable
-from omicsnet.fit.results import Embedding
+from omicsnet.evaluate.results import Verdict
 from omicsnet.model.embedders import SharedEmbedder
 from omicsnet.report.blocks import Block, Items, Table, Text
 from omicsnet.report.citations import cite
@@ -14,7 +14,7 @@ from omicsnet.report.contents import Contents
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.describe import DescribeSettings
 from omicsnet.settings.train import TrainSettings
-from omicsnet.verdict.results import Verdict
+from omicsnet.training.results import Embedding
 from omicsnet.wording import counted, endpoint_name, listed, percent, words
 
 _LOGGED = {"counts": "taken as log2(1 + counts per million)", "linear": "taken as log2(1 + x)"}

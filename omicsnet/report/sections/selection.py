@@ -5,10 +5,10 @@ from functools import partial
 
 import pandas as pd
 
+from omicsnet.evaluate.outcomes import AssignedSurvival, Control, Selection
 from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.palette import Palette, other_colours
 from omicsnet.report.sections.survival import curve_rows, draw_curves, group_rows
-from omicsnet.verdict.outcomes import AssignedSurvival, Control, Selection
 from omicsnet.wording import counted, heading, words
 
 _CONTROL_FIELDS = ("layer", "k", "p", "optimistic_p", "agreement", "auc")

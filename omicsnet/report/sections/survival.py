@@ -5,12 +5,12 @@ from functools import partial
 
 import pandas as pd
 
+from omicsnet.evaluate.outcomes import CoxModel, EndpointSurvival, Interaction, Prognosis, Strata
 from omicsnet.report.blocks import Block, Plot, Table, Text, figures_first
 from omicsnet.report.charts.groups import pair_cells
 from omicsnet.report.charts.survival import forest, kaplan_meier
 from omicsnet.report.palette import FAINT, GREY, SUPPORTED, Palette
 from omicsnet.report.sheet import Sheet, short
-from omicsnet.verdict.outcomes import CoxModel, EndpointSurvival, Interaction, Prognosis, Strata
 from omicsnet.wording import counted, endpoint_name, listed, p_text
 
 _TESTS = {

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.describe.results import Validation
+from omicsnet.evaluate.outcomes import Prognosis
 from omicsnet.report.blocks import Block, Plot, Table, Text, notes
 from omicsnet.report.charts.groups import note_above, rectangles, stacked_shares
 from omicsnet.report.charts.labels import label_columns
@@ -20,7 +21,6 @@ from omicsnet.report.sections.survival import (
     hazard_rows,
 )
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.verdict.outcomes import Prognosis
 from omicsnet.wording import endpoint_name, listed, p_text
 
 _COHORTS = ("Discovery", "This cohort")

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from omicsnet.evaluate.results import Verdict
 from omicsnet.report.blocks import Block, Finding, Text, Tone
 from omicsnet.report.contents import Contents
 from omicsnet.report.palette import Palette
-from omicsnet.verdict.results import Verdict
 from omicsnet.wording import counted, heading
 
 Answer = tuple[str, Tone]

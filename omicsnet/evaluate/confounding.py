@@ -1,0 +1,178 @@
+"""Are the subtypes a batch, a pattern of missing layers, or a difference in overall signal?"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cluster.artefacts import Explanations, biological_columns, in_order, patient_variables
+from omicsnet.cohort.data import Cohort
+from omicsnet.evaluate.hazards import MAX_LEVELS, is_measurement
+from omicsnet.stats.categories import encode
+from omicsnet.stats.contingency import chi_squared
+from omicsnet.stats.fdr import benjamini_hochberg
+from omicsnet.stats.groups import kruskal_wallis
+from omicsnet.wording import listed, p_text, words
+
+_CRAMERS_V, _CORRELATION_RATIO = "Cramér's V", "correlation ratio"
+# From here on, a significant association is strong enough to have shaped the subtypes.
+_STRONG = {_CRAMERS_V: 0.3, _CORRELATION_RATIO: 0.5}
+# A technical column is nested in another where it removes this share of the errors in guessing it.
+_NESTED = 0.9
+_RESAMPLES = 1999
+
+
+@dataclass(frozen=True)
+class Confounding:
+    # One row per variable: variable, kind (`technical`, `sex`, `missing layers` or `mean signal`),
+    # measure, effect (0 to 1), p, q, confounded, and inseparable_from: the clinical column that
+    # a technical one is nested in and that accounts for its association, or else empty.
+    table: pd.DataFrame
+    sentences: tuple[str, ...]
+
+
+def assess_confounding(
+    cohort: Cohort,
+    labels: pd.Series,
+    *,
+    level: float = 0.05,
+    explanations: Explanations | None = None,
+) -> Confounding:
+    """Test the subtypes against each technical variable, at a false discovery rate of `level`.
+
+    Real subtypes often differ in sex and in mean signal. Those raise an alarm only where
+    `explanations` finds that they account for the difference between two subtypes.
+    """
+    labels = labels.dropna()
+    rows = [
+        (name, kind, *_association(labels, values.reindex(labels.index)))
+        for name, kind, values in _variables(cohort)
+    ]
+    table = pd.DataFrame(rows, columns=["variable", "kind", "measure", "effect", "p"])
+    table = table.dropna(subset="p").reset_index(drop=True)
+    table["q"] = benjamini_hochberg(table["p"])
+    strong = (table["q"] < level) & (table["effect"] >= table["measure"].map(_STRONG))
+    nested_in = [
+        _nested_in(cohort, labels, name, level) if is_strong and kind == "technical" else ""
+        for name, kind, is_strong in zip(table["variable"], table["kind"], strong, strict=True)
+    ]
+    table["confounded"] = strong & np.array([not name for name in nested_in], dtype=bool)
+    natural = table["kind"].isin(("sex", "mean signal"))
+    if (strong & natural).any():
+        table["confounded"] &= ~natural | table["variable"].isin(_to_blame(labels, explanations))
+    table["inseparable_from"] = nested_in
+    return Confounding(table, tuple(_sentences(table, level)) if labels.nunique() > 1 else ())
+
+
+def _to_blame(labels: pd.Series, explanations: Explanations | None) -> set[str]:
+    pairs = combinations(labels.unique(), 2)
+    splits = (labels[labels.isin(pair)] == pair[1] for pair in pairs)
+    causes = filter(None, map(explanations.of, splits)) if explanations else ()
+    return {_mean_signal(c.source) if c.kind == "signal" else c.kind for c in causes}
+
+
+def _mean_signal(layer: str) -> str:
+    return f"mean {words(layer)} signal"
+
+
+def _variables(cohort: Cohort) -> Iterator[tuple[str, str, pd.Series]]:
+    yield from patient_variables(cohort)
+    for name, values in cohort.analysed.items():
+        yield _mean_signal(name), "mean signal", values.mean(axis=1)
+
+
+def _association(labels: pd.Series, values: pd.Series) -> tuple[str, float, float]:
+    """Return the measure, its size and the p-value, which is NaN where nothing can be tested."""
+    known = values.notna()
+    labels, values = labels[known], values[known]
+    if labels.nunique() < 2 or values.nunique() < 2:
+        return "", np.nan, np.nan
+    if values.nunique() > len(values) / 2:  # Dates and serial numbers.
+        values = in_order(values)
+    if is_measurement(values):
+        test = kruskal_wallis(values.to_numpy(np.float64)[:, None], encode(labels)[0])
+        return _CORRELATION_RATIO, float(test.eta_squared[0].clip(0) ** 0.5), float(test.p[0])
+    counts = _counts(values, labels)
+    result = chi_squared(counts, resamples=_RESAMPLES)
+    return _CRAMERS_V, _unbiased_v(result.statistic, result.df, counts.shape, len(labels)), result.p
+
+
+def _unbiased_v(statistic: float, df: int, shape: tuple[int, ...], patients: int) -> float:
+    """Discount what chance gives: plain Cramér's V is large for any column of many sites."""
+    ceiling = patients * (min(shape) - 1)
+    return float(np.sqrt(max(statistic - df, 0) / max(ceiling - df, 1)))
+
+
+def _counts(first: pd.Series, second: pd.Series) -> np.ndarray:
+    (rows, row_names), (columns, column_names) = pd.factorize(first), pd.factorize(second)
+    counts = np.zeros((len(row_names), len(column_names)), dtype=np.int64)
+    np.add.at(counts, (rows, columns), 1)
+    return counts
+
+
+def _nested_in(cohort: Cohort, labels: pd.Series, technical: str, level: float) -> str:
+    """Name a biological column that `technical` gives away, and within which it matters no more."""
+    clinical = cohort.clinical.reindex(labels.index)
+    if is_measurement(clinical[technical]):
+        return ""
+    for name in biological_columns(cohort):
+        both = clinical[[technical, name]].dropna()
+        if (
+            len(both) < _NESTED * clinical[technical].count()
+            or not 2 <= both[name].nunique() <= MAX_LEVELS
+        ):
+            continue
+        counts = _counts(both[technical], both[name])
+        errors_without = len(both) - counts.sum(axis=0).max()
+        errors_with = len(both) - counts.max(axis=1).sum()
+        if errors_with > (1 - _NESTED) * errors_without:
+            continue
+        groups = [group[technical] for _, group in both.groupby(name)]
+        within = [_association(labels[group.index], group) for group in groups]
+        if not any(p < level / len(within) and v >= _STRONG[_CRAMERS_V] for _, v, p in within):
+            return str(name)
+    return ""
+
+
+def _sentences(table: pd.DataFrame, level: float) -> Iterator[str]:
+    flagged = table["confounded"] | (table["inseparable_from"] != "")
+    signal = table["kind"] == "mean signal"
+    for row in table[flagged & ~signal].itertuples():
+        evidence = f"{row.measure} {row.effect:.2f}, {p_text(row.q, 'q')}"
+        if row.inseparable_from:
+            yield (
+                f"The subtypes follow {row.variable} ({evidence}), but that is nested in "
+                f"{row.inseparable_from}: the two cannot be told apart, so it is no proof of an "
+                "artefact."
+            )
+        elif row.kind in ("technical", "sex"):
+            yield (
+                f"The subtypes are confounded with {row.variable} ({evidence}) and may be an "
+                f"artefact of it. To see what lies beyond it, set prepare.remove=[{row.variable}]."
+            )
+        else:
+            yield (
+                f"The subtypes are confounded with the pattern of missing layers ({evidence}): "
+                "they may reflect who was measured on what."
+            )
+    if (flagged & signal).any():
+        rows = table[flagged & signal].itertuples()
+        names = listed(f"{row.variable} ({row.measure} {row.effect:.2f})" for row in rows)
+        yield (
+            f"The subtypes follow each patient's {names}, and no other layer backs them up. "
+            "That can be sequencing depth, loading or sample quality."
+        )
+    weak = ~flagged & (table["q"] < level)
+    if weak.any():
+        names = listed(dict.fromkeys(table["variable"].mask(signal, "mean signal")[weak]))
+        yield f"They are associated with {names}, but not in a way that would account for them."
+    clear = table[~flagged & ~weak]
+    unrelated = list(clear.loc[~signal, "variable"])
+    if signal.any() and not (flagged | weak)[signal].any():
+        unrelated.append("mean signal")
+    if unrelated:
+        yield f"No sign of confounding by {listed(unrelated)}."
+    if not (table["kind"] == "technical").any():
+        yield "No technical column, such as a batch, plate, site or platform, could be tested."

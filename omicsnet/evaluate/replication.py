@@ -1,0 +1,94 @@
+"""Do the subtypes come back with another seed, and with other patients?"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from omicsnet.cluster.gaps import MIN_GROUP
+from omicsnet.cohort.references import References
+from omicsnet.errors import InputError
+from omicsnet.evaluate.results import Replication
+from omicsnet.progress import progress_bar
+from omicsnet.settings.train import TrainSettings
+from omicsnet.stats.categories import adjusted_rand
+from omicsnet.stats.order import natural_order
+from omicsnet.training.discover import discover
+from omicsnet.training.results import Discovery
+from omicsnet.training.runtime import Runtime
+
+
+def refit(
+    discovery: Discovery, k: int, settings: TrainSettings, references: References, runtime: Runtime
+) -> tuple[list[Discovery], list[Discovery]]:
+    """Repeat discovery from the raw layers: with other seeds, then with each fold left out."""
+    embedding, clustering = discovery.embedding, discovery.clustering
+    cohort, own = embedding.cohort, settings.verdict
+    # With fewer patients a gap may fall short of significance, and yet be where it was.
+    view: Any = (clustering and clustering.view) or settings.cluster.view
+    # Held-out survival figures must be held out from the choice of K too.
+    again = replace(
+        settings,
+        k=settings.k if settings.screen.enabled else k,
+        stop_after="cluster",
+        layers=None,
+        features=None,
+        features_in=None,
+        cluster=replace(settings.cluster, always_try_all=False, view=view),
+    )
+    # Those who were clustered are dealt out evenly, and then the rest.
+    shuffled = cohort.patients[
+        np.random.default_rng(settings.seed).permutation(len(cohort.patients))
+    ]
+    dealt = shuffled[np.argsort(~shuffled.isin(embedding.coordinates.index), kind="stable")]
+    resampled = [
+        cohort.subset(cohort.patients.drop(dealt[i :: own.refits])) for i in range(own.refits)
+    ]
+    seeds: list[Discovery] = []
+    resamples: list[Discovery] = []
+    jobs = [(cohort, seeds)] * own.seeds + [(part, resamples) for part in resampled]
+    with progress_bar("Refitting", len(jobs)) as advance:
+        for seed, (part, found) in enumerate(jobs, start=settings.seed + 1):
+            # A cohort that only just suffices is too small once a fold is left out.
+            with suppress(InputError):
+                own_settings, quiet = replace(again, seed=seed), runtime.for_refit(seed)
+                found.append(discover(part, own_settings, references=references, runtime=quiet))
+            advance(1)
+    return seeds, resamples
+
+
+def assess_replication(
+    labels: pd.Series, seeds: Sequence[Discovery], resamples: Sequence[Discovery]
+) -> Replication:
+    """Compare the run's subtypes with each refit's, on the patients that both clustered."""
+    agreement, by_subtype, by_patient = {}, {}, {}
+    for name, refits in {"seeds": seeds, "resamples": resamples}.items():
+        compared = [_compare(labels, r.clustering.labels) for r in refits if r.clustering]
+        agreement[name] = float(pd.Series([each[0] for each in compared], dtype=float).mean())
+        by_subtype[name] = pd.DataFrame([each[1] for each in compared]).mean()
+        by_patient[name] = pd.DataFrame([each[2] for each in compared]).mean()
+    subtypes = pd.Index(natural_order(labels), name="subtype")
+    # One patient who is alone in every refit would look perfectly stable.
+    sizes = labels.value_counts()
+    return Replication(
+        agreement["seeds"],
+        agreement["resamples"],
+        pd.DataFrame(by_subtype).reindex(sizes.index[sizes >= MIN_GROUP]).reindex(subtypes),
+        pd.DataFrame(by_patient).reindex(labels.index),
+    )
+
+
+def _compare(labels: pd.Series, other: pd.Series) -> tuple[float, pd.Series, pd.Series]:
+    """The adjusted Rand index, each subtype's Jaccard overlap with its match, and who stayed."""
+    labels, other = labels.align(other, join="inner")
+    table = pd.crosstab(labels.to_numpy(), other.to_numpy())
+    counts = table.to_numpy()
+    jaccard = counts / (counts.sum(axis=0) + counts.sum(axis=1, keepdims=True) - counts)
+    rows, columns = linear_sum_assignment(jaccard, maximize=True)
+    match = pd.Series(table.columns[columns], table.index[rows])
+    overlap = pd.Series(jaccard[rows, columns], match.index).reindex(table.index, fill_value=0)
+    return adjusted_rand(labels, other), overlap, (labels.map(match) == other).astype(float)

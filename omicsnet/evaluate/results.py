@@ -1,0 +1,36 @@
+"""What the verdict measures."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from omicsnet.cluster.results import Structure
+from omicsnet.evaluate.confounding import Confounding
+from omicsnet.evaluate.outcomes import Prognosis, Selection
+
+
+@dataclass(frozen=True)
+class Replication:
+    # Mean adjusted Rand indices between the run's subtypes and those of refits; NaN with none.
+    seed_agreement: float
+    resample_agreement: float
+    # Indexed by subtype: mean Jaccard overlap with its match, in columns seeds and resamples.
+    by_subtype: pd.DataFrame
+    # Indexed by patient: the share of refits that keep their subtype, in the same columns.
+    by_patient: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Each part is None where it does not apply."""
+
+    structure: Structure | None
+    replication: Replication | None
+    prognosis: Prognosis | None
+    confounding: Confounding | None
+    # Indexed by layer: `share` of the separation, and balanced `accuracy` from that layer alone.
+    contribution: pd.DataFrame | None
+    # The valid test, where survival chose the features.
+    selection: Selection | None
+    # By topic, in the order in which to say them.
+    sentences: dict[str, str]

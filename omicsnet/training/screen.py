@@ -1,0 +1,116 @@
+"""The Cox screen: keep the coordinates that are associated with survival."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.data import Cohort
+from omicsnet.errors import InputError
+from omicsnet.model.embedders import (
+    ConcatenatedEmbedder,
+    Embedder,
+    PerLayerEmbedder,
+    as_coordinates,
+)
+from omicsnet.settings.survival import ScreenSettings
+from omicsnet.settings.train import TrainSettings
+from omicsnet.stats.arrays import Bools, Floats, Ints
+from omicsnet.stats.cox import fit_each, score_tests
+from omicsnet.stats.perceptron import DenseStep, Perceptron
+from omicsnet.training.results import Embedding
+
+
+def check_screen(cohort: Cohort, settings: TrainSettings) -> None:
+    """Refuse a screen that cannot run, before anything is fitted."""
+    screen = settings.screen
+    if not screen.enabled:
+        return
+    if settings.autoencoder.kind == "shared":
+        raise InputError(
+            "screen.enabled=true cannot be used with the shared embedding, in which survival plays "
+            "no part. Use method=takahashi2020."
+        )
+    outcome = cohort.endpoints.get(screen.endpoint)
+    if outcome is None or not outcome["event"].any():
+        raise InputError(
+            f"{cohort.name} has no {screen.endpoint}_time with an observed event, "
+            "by which this method chooses its features. Add them to the clinical table, name "
+            "another endpoint with screen.endpoint, or use method=shared."
+        )
+    embedded = cohort.select(settings.layers).layers
+    if not set(screen.controls or ()) <= set(embedded):
+        raise InputError(
+            f"screen.controls={screen.controls} names a layer that is not embedded. "
+            f"Choose from: {', '.join(embedded)}."
+        )
+
+
+def screen_embedding(embedding: Embedding, settings: ScreenSettings) -> Embedding:
+    """Narrow the coordinates and the embedder to what passes, or say that nothing does."""
+    codes = embedding.coordinates
+    outcome = embedding.cohort.endpoints[settings.endpoint]
+    table = screen_table(codes, code_layers(codes), outcome, settings)
+    embedding = replace(embedding, unscreened=codes, screen=table)
+    passed = table.index[table["selected"]]
+    if passed.empty:
+        failure = (
+            f"No survival subtype was found: none of the {len(table):,} codes passed the Cox "
+            f"screen on {settings.endpoint}."
+        )
+        return replace(embedding, failure=failure)
+    embedder, coordinates = embedding.embedder, codes[passed]
+    if isinstance(embedder, ConcatenatedEmbedder):
+        coordinates = as_coordinates(coordinates.to_numpy(), codes.index)
+    return replace(
+        embedding, embedder=_narrow(embedder, table["selected"]), coordinates=coordinates
+    )
+
+
+def code_layers(codes: pd.DataFrame) -> pd.Series:
+    """Return the layer of each code, such as `rppa` for `rppa:17`; `all` for a joint code."""
+    return pd.Series([name.rpartition(":")[0] or "all" for name in codes], codes.columns)
+
+
+def screen_table(
+    features: pd.DataFrame, layers: pd.Series, outcome: pd.DataFrame, settings: ScreenSettings
+) -> pd.DataFrame:
+    """Return each feature's layer, hazard_ratio (per unit), p and whether it is selected."""
+    known = features.index.intersection(outcome.index)
+    data = [outcome.loc[known, "time"], outcome.loc[known, "event"], features.loc[known]]
+    time, event, values = (part.to_numpy() for part in data)
+    p = score_tests(time, event, values)
+    with np.errstate(over="ignore"):
+        ratios = np.exp(fit_each(time, event, values)[0])
+    selected = select(p, pd.factorize(layers)[0], settings)
+    table = pd.DataFrame({"layer": layers, "hazard_ratio": ratios, "p": p, "selected": selected})
+    return table.rename_axis("code")
+
+
+def select(p: Floats, layers: Ints, settings: ScreenSettings) -> Bools:
+    """Apply the paper's rule to the p-values of features whose layers are numbered."""
+    selected = p < settings.p
+    for layer in np.unique(layers):
+        close = np.flatnonzero((layers == layer) & (p < settings.top_p))
+        selected[close[np.argsort(p[close], kind="stable")[: settings.top]]] = True
+    return selected
+
+
+def _narrow(embedder: Embedder, selected: pd.Series) -> Embedder:
+    if isinstance(embedder, ConcatenatedEmbedder):
+        return replace(embedder, encoder=_keep(embedder.encoder, selected.to_numpy()))
+    assert isinstance(embedder, PerLayerEmbedder), "check_screen refuses the shared embedding"
+    transforms, encoders, names = {}, {}, {}
+    for layer, codes in embedder.code_names.items():
+        kept = selected.reindex(codes, fill_value=False)
+        if kept.any():
+            transforms[layer] = embedder.transforms[layer]
+            encoders[layer] = _keep(embedder.encoders[layer], kept.to_numpy())
+            names[layer] = tuple(kept.index[kept])
+    return PerLayerEmbedder(transforms, encoders, names)
+
+
+def _keep(network: Perceptron, outputs: Bools) -> Perceptron:
+    chooser = np.arange(len(outputs))[:, None] == np.flatnonzero(outputs)
+    step = DenseStep(chooser.astype(np.float32), np.zeros(chooser.shape[1], np.float32))
+    return Perceptron((*network.steps, step))
