@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from omicsnet.cohort.fetch.cohorts import fetch_cbioportal, fetch_tcga
     from omicsnet.cohort.fetch.sets import fetch_references
     from omicsnet.cohort.formats.scverse import to_anndata, to_mudata
+    from omicsnet.registry import register
 
 __version__ = "0.2.0"
 __all__ = [
@@ -38,6 +39,7 @@ __all__ = [
     "load_model",
     "predict",
     "read_cohort",
+    "register",
     "save_run",
     "simulate_cohort",
     "sweep",
@@ -50,6 +52,7 @@ _OUTSIDE_API = {
     "fetch_cbioportal": "cohort.fetch.cohorts",
     "fetch_references": "cohort.fetch.sets",
     "fetch_tcga": "cohort.fetch.cohorts",
+    "register": "registry",
     "to_anndata": "cohort.formats.scverse",
     "to_mudata": "cohort.formats.scverse",
 }
