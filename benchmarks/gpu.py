@@ -10,9 +10,9 @@ import argparse
 import time
 
 import torch
+from omicsnet.encoders.autoencoders import DenseAutoencoder
 
 from omicsnet.cluster.estimator import ConsensusClustering
-from omicsnet.encoders.autoencoders import DenseAutoencoder
 from omicsnet.encoders.dense import freeze
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.trainer import TrainerSettings

@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from omicsnet.training.per_layer import train_encoder
 
 from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.references import References
@@ -19,7 +20,6 @@ from omicsnet.encoders.per_layer import LayerAutoencoder
 from omicsnet.prepare.patients import eligible_patients
 from omicsnet.runs.configure import train_settings
 from omicsnet.settings.trainer import TrainerSettings
-from omicsnet.training.per_layer import train_encoder
 from omicsnet.training.prepared import prepare, split_rows
 from omicsnet.training.runtime import Runtime
 

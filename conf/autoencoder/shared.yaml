@@ -1,1 +1,1 @@
-# An encoder per layer into the space that layers share. These are the default settings.
+# An ensemble of masked autoencoders beside the linear axes. These are the default settings.

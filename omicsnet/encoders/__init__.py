@@ -1,1 +1,1 @@
-"""Plain torch modules, and their trained weights as arrays that run without torch."""
+"""One file for each encoder, and what the neural ones have in common."""

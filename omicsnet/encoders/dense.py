@@ -1,20 +1,17 @@
-"""Stacks of dense layers, and their conversion to plain arrays."""
+"""Building blocks of the networks."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
-import numpy as np
-from torch import nn
+from torch import Tensor, nn
 
-from omicsnet.errors import InputError
-from omicsnet.settings.autoencoder import Activation
-from omicsnet.stats.perceptron import DenseStep, Perceptron
+from omicsnet.settings.autoencoder import Activation, AutoencoderSettings
 
 ACTIVATIONS: dict[Activation, type[nn.Module]] = {
     "relu": nn.ReLU,
     "leaky_relu": nn.LeakyReLU,
     "elu": nn.ELU,
+    "gelu": nn.GELU,
     "tanh": nn.Tanh,
     "sigmoid": nn.Sigmoid,
     "linear": nn.Identity,
@@ -23,46 +20,41 @@ ACTIVATIONS: dict[Activation, type[nn.Module]] = {
 
 def dense_stack(
     widths: Sequence[int],
-    activation: Activation,
+    settings: AutoencoderSettings,
     *,
-    dropout: float = 0.0,
     linear_end: bool = False,
     linear: type[nn.Linear] = nn.Linear,
 ) -> nn.Sequential:
     """Dense layers from `widths[0]` inputs, each with its activation, and dropout between them."""
     parts: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
-        if parts and dropout:
-            parts.append(nn.Dropout(dropout))
-        parts += [linear(inputs, outputs), ACTIVATIONS[activation]()]
+        if parts and settings.dropout:
+            parts.append(nn.Dropout(settings.dropout))
+        parts += [linear(inputs, outputs), ACTIVATIONS[settings.activation]()]
     return nn.Sequential(*(parts[:-1] if linear_end else parts))
 
 
-def freeze(network: nn.Module) -> Perceptron:
-    """Copy a sequence of dense layers, activations and dropout into arrays."""
-    names = {repr(kind()): name for name, kind in ACTIVATIONS.items()}
-    steps: list[DenseStep] = []
-    for part in _flatten(network):
-        if isinstance(part, nn.Linear):
-            weight = part.weight.detach().float().cpu().numpy().T.copy()
-            bias = np.zeros(part.out_features, np.float32)
-            if part.bias is not None:
-                bias[:] = part.bias.detach().float().cpu().numpy()
-            steps.append(DenseStep(weight, bias))
-        elif repr(part) in names and steps and steps[-1].activation == "linear":
-            steps[-1] = replace(steps[-1], activation=names[repr(part)])
-        elif not isinstance(part, nn.Dropout):
-            raise InputError(
-                f"The encoder holds {type(part).__name__}, which cannot be stored as plain arrays "
-                f"there. Make it an nn.Sequential of Linear and Dropout, with at most one of "
-                f"{', '.join(names)} after each Linear."
-            )
-    return Perceptron(tuple(steps))
+class ByLayer(nn.Module):
+    """A module for each omics layer, kept under its name so that other cohorts can start there."""
+
+    def __init__(self, inputs: Mapping[str, int], build: Callable[[int], nn.Module]) -> None:
+        super().__init__()
+        self.names = list(inputs)
+        for name, width in inputs.items():
+            self.add_module(f"of_{name.replace('.', '%2E')}", build(width))
+
+    def forward(self, values: Mapping[str, Tensor] | Tensor) -> dict[str, Tensor]:
+        """Give each module its own layer, or all of them one tensor."""
+        return {
+            name: module(values if isinstance(values, Tensor) else values[name])
+            for name, module in zip(self.names, self.children(), strict=True)
+        }
 
 
-def _flatten(network: nn.Module) -> Iterator[nn.Module]:
-    if isinstance(network, nn.Sequential):
-        for part in network:
-            yield from _flatten(part)
-    else:
-        yield network
+def joint_decoder(inputs: Mapping[str, int], settings: AutoencoderSettings) -> nn.Sequential:
+    """From codes, through the encoder's hidden widths in reverse, to every layer."""
+    outputs = ByLayer(inputs, lambda width: nn.Linear(settings.widths[0], width))
+    for parameter in outputs.parameters():
+        # Training then starts from predicting each feature's mean.
+        parameter.data *= 0.1
+    return nn.Sequential(dense_stack(settings.widths[::-1], settings), outputs)

@@ -8,7 +8,6 @@ import pandas as pd
 from omicsnet.heads.metrics import score_splits
 from omicsnet.heads.results import FINAL, METRICS, AssayTable
 from omicsnet.heads.splits import held_out_sets
-from omicsnet.model.embedders import SharedEmbedder
 from omicsnet.progress import progress_bar
 from omicsnet.training.inputs import Input, choose_inputs
 from omicsnet.training.routes import Task, Tested, Trained, score_route, train_route
@@ -38,7 +37,7 @@ def _one_split(
     task: Task, inputs: Sequence[Input], training: pd.Index, test: pd.Index
 ) -> tuple[list[Trained], list[Tested]]:
     tests = {each: able for each in inputs if len(able := _able_to_test(task, each, test))}
-    shared = isinstance(task.embedding.embedder, SharedEmbedder)
+    shared = task.embedding.embedder.scope == "any"
     joint = [each for each in inputs if shared and each.source == "codes"]
     trained: list[Trained] = []
     tested: list[Tested] = []

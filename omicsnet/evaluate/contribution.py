@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cluster.kmeans import centres
-from omicsnet.model.embedders import SharedEmbedder
 from omicsnet.stats.categories import encode, stratified_folds
 from omicsnet.training.results import Embedding
 
@@ -14,15 +13,13 @@ _FOLDS = 5
 def assess_contribution(default: Embedding, labels: pd.Series, *, seed: int) -> pd.DataFrame:
     """Return, by layer, its share of the subtypes' separation and its accuracy alone.
 
-    The share is that of the between-subtype spread of the layer's part of the default embedding.
+    The share is that of the between-subtype spread of the layer's part of the linear axes.
     The accuracy is the balanced, cross-validated one of the nearest centre in that part. The
     embedding saw every patient, so it describes these subtypes and does not forecast new calls.
     """
-    assert isinstance(default.embedder, SharedEmbedder)
     rows = {}
-    for name, codes in default.embedder.layer_codes(
-        default.cohort.subset(labels.index).analysed
-    ).items():
+    for name, everyone in default.layer_codes.items():
+        codes = everyone[everyone.index.isin(labels.index)]
         groups, names = encode(labels[codes.index])
         if len(names) < 2:
             rows[name] = (0.0, np.nan)

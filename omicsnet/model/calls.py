@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from omicsnet.model.embedders import LayerValues
+from omicsnet.model.embedder import LayerValues
 from omicsnet.model.guards import Judgement
 from omicsnet.model.routes import Assigner
 from omicsnet.stats.arrays import Floats

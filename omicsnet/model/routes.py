@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.heads.predictors import Calibration, Stack, logarithm, softmax
-from omicsnet.model.embedders import Embedder, LayerValues, SharedEmbedder
+from omicsnet.model.embedder import Embedder, LayerValues
 from omicsnet.model.profiles import LayerProfile
 from omicsnet.stats.arrays import Bools, Floats
 
@@ -106,11 +106,9 @@ class Assigner:
     @property
     def idle_layers(self) -> list[str]:
         """The layers that held only noise in training, and so can move no call."""
-        if not isinstance(self.embedder, SharedEmbedder):
-            return []
         read = {name for route in self.routes for name in route.features}
-        encoders = self.embedder.encoders
-        return [name for name in encoders if name not in read and not encoders[name].linear.any()]
+        idle = self.embedder.idle_layers if self.embedder else []
+        return [name for name in idle if name not in read]
 
     def probabilities(self, values: LayerValues, usable: pd.DataFrame) -> tuple[Floats, list[str]]:
         """Return the probabilities (NaN where no route serves) and the layers that gave them.

@@ -15,7 +15,7 @@ from omicsnet.cohort.read import read_cohort
 from omicsnet.errors import InputError
 from omicsnet.model import storage
 from omicsnet.model.calls import make_calls, shown
-from omicsnet.model.embedders import Embedder, LayerValues
+from omicsnet.model.embedder import Embedder, LayerValues
 from omicsnet.model.guards import judge_layer, rejects_noise
 from omicsnet.model.migration import migrate
 from omicsnet.model.platforms import can_standardise, read_matched, standardise

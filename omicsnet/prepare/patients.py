@@ -40,9 +40,8 @@ def usable_layers(cohort: Cohort, settings: TrainSettings) -> tuple[Cohort, tupl
 
 
 def eligible_patients(cohort: Cohort, settings: TrainSettings) -> pd.Index:
-    """The patients who may take part in discovery. Only `shared` does without some layers."""
-    any_layers = settings.autoencoder.kind == "shared"
-    patients = cohort.patients if any_layers else cohort.complete_patients
+    """The patients who may take part in discovery."""
+    patients = cohort.patients if settings.autoencoder.any_layers else cohort.complete_patients
     if len(patients) < MIN_PATIENTS:
         sides = "; ".join(
             f"{name} has {len(layer.patients)}, such as {', '.join(layer.patients[:3])}"

@@ -41,7 +41,7 @@ def save_record(run: Run, folder: Path) -> None:
     assert results.discovery is not None
     values = {item.name: getattr(results, item.name, None) for item in fields(Record)}
     values |= {"cohort": cohort_identity(results.cohort), "calls": run.calls}
-    embedding = replace(results.discovery.embedding, variants=(), layer_scores={})
+    embedding = replace(results.discovery.embedding, variants=(), layer_scores={}, layer_codes={})
     values["discovery"] = replace(results.discovery, embedding=embedding)
     storage.save(_pack(values, _outside(embedding.cohort, run.model)), folder / _RECORD)
 

@@ -1,13 +1,14 @@
-"""A trained feed-forward network as plain arrays, so that prediction needs no torch."""
+"""Dense steps as plain arrays: linear maps, logistic regression and small classifiers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from omicsnet.settings.autoencoder import Activation
 from omicsnet.stats.arrays import Floats
 
+Activation = Literal["relu", "leaky_relu", "elu", "tanh", "sigmoid", "linear"]
 _ACTIVATIONS: dict[Activation, Callable[[Floats], Floats]] = {
     "relu": lambda x: np.maximum(x, 0),
     "leaky_relu": lambda x: np.maximum(x, 0.01 * x),

@@ -1,6 +1,6 @@
-"""LightningModules for the joint autoencoders."""
+"""The LightningModule that trains every neural encoder."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pytorch_lightning as pl
@@ -8,77 +8,66 @@ import torch
 from torch import Tensor, nn
 from torchmetrics import MeanMetric
 
-from omicsnet.encoders.autoencoders import SharedAutoencoder
+from omicsnet.encoders.batch import Batch, Deviance
+from omicsnet.encoders.ensemble import Ensemble
 from omicsnet.encoders.streaming import StreamingLinear
 from omicsnet.settings.autoencoder import AutoencoderSettings
-from omicsnet.training.data import Batch
 from omicsnet.training.streaming_adam import StreamingAdam
 
+_OPTIMISERS = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW, "sgd": torch.optim.SGD}
+# The share of the steps over which the joint encoders' rate rises, before it falls to zero.
+_WARM_UP = 0.1
 
-class AutoencoderModule(pl.LightningModule):
-    """Optimiser, penalties and logging. A subclass supplies the reconstruction error."""
 
-    def __init__(self, network: Any, settings: AutoencoderSettings) -> None:
+def as_batch(tensors: Sequence[Tensor], deviances: Mapping[str, Deviance]) -> Batch:
+    """The tensors are who has which layer, the layers, and the targets that are not Gaussian."""
+    present, *rest = tensors
+    layers = dict(zip(deviances, rest, strict=False))
+    others = [name for name, own in deviances.items() if own.likelihood != "gaussian"]
+    targets = layers | dict(zip(others, rest[len(layers) :], strict=True))
+    return Batch(layers, present, targets, deviances)
+
+
+class EncoderModule(pl.LightningModule):
+    """The optimiser, its schedule and the logging. The networks bring their own loss."""
+
+    def __init__(
+        self, ensemble: Ensemble, deviances: dict[str, Deviance], settings: AutoencoderSettings
+    ) -> None:
         super().__init__()
-        self.network, self.settings = network, settings
+        self.ensemble, self.deviances, self.settings = ensemble, deviances, settings
+        self.on_device = nn.ModuleList(deviances.values())
         self.train_loss = MeanMetric(nan_strategy="disable")
         self.validation_loss = MeanMetric(nan_strategy="disable")
 
-    def error_and_penalty(self, batch: Batch) -> tuple[Tensor, Tensor | float]:
-        raise NotImplementedError
+    def training_step(self, tensors: Sequence[Tensor]) -> Tensor:
+        error, penalty = self.ensemble.losses(as_batch(tensors, self.deviances))
+        self.train_loss.update(error.detach().mean(), len(tensors[0]))
+        # In a sum, each member gets the gradient that it would have alone.
+        return (error + penalty).sum()
 
-    def training_step(self, batch: Batch) -> Tensor:
-        error, penalty = self.error_and_penalty(batch)
-        self.train_loss.update(error.detach(), len(batch[0]))
-        return error + penalty
-
-    def validation_step(self, batch: Batch) -> None:
-        self.validation_loss.update(self.error_and_penalty(batch)[0], len(batch[0]))
+    def validation_step(self, tensors: Sequence[Tensor]) -> None:
+        error = self.ensemble.losses(as_batch(tensors, self.deviances)).error
+        self.validation_loss.update(error.mean(), len(tensors[0]))
         self.log("validation_loss", self.validation_loss)
 
-    def on_train_batch_end(self, outputs: object, batch: Batch, batch_idx: int) -> None:
+    def on_train_batch_end(self, outputs: object, batch: object, batch_idx: int) -> None:
         # Logging costs as much as a small network's step, and the metric holds the whole epoch.
         if self.trainer.is_last_batch:
             self.log("train_loss", self.train_loss, on_step=False, on_epoch=True)
 
     def configure_optimizers(self) -> Any:
-        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        optimiser, decay = self._optimiser(trained), self.settings.learning_rate_decay
-        if not decay:
+        own, optimiser = self.settings, self._optimiser()
+        if not own.any_layers and not own.learning_rate_decay:
             return optimiser
-        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1 / (1 + decay * step))
+        steps = self.trainer.estimated_stepping_batches
+
+        def factor(step: int) -> float:
+            cycle = min((step + 1) / (_WARM_UP * steps), (1 - step / steps) / (1 - _WARM_UP), 1)
+            return (cycle if own.any_layers else 1) / (1 + own.learning_rate_decay * step)
+
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, factor)
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
-
-    def _optimiser(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        kinds = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW, "sgd": torch.optim.SGD}
-        parameters = list(parameters)
-        # The gradient of the penalty l2 * sum(w^2) is 2 * l2 * w; biases are not penalised.
-        groups = [
-            {
-                "params": [p for p in parameters if p.ndim > 1],
-                "weight_decay": 2 * self.settings.weight_l2,
-            },
-            {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},
-        ]
-        kind: Any = kinds[self.settings.optimiser]
-        optimiser: torch.optim.Optimizer = kind(groups, lr=self.settings.learning_rate, fused=True)
-        return optimiser
-
-
-class ConcatenatedModule(AutoencoderModule):
-    """Rebuilds all layers, side by side, through one bottleneck."""
-
-    def _optimiser(self, parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
-        own, trainer = self.settings, self.trainer
-        plain_cpu = (self.device.type, trainer.world_size, trainer.precision) == (
-            "cpu",
-            1,
-            "32-true",
-        )
-        if own.optimiser != "adam" or own.network is not None or not plain_cpu:
-            return super()._optimiser(parameters)
-        layers = [part for part in self.modules() if isinstance(part, StreamingLinear)]
-        return StreamingAdam(layers, lr=own.learning_rate, weight_decay=2 * own.weight_l2)
 
     def on_train_start(self) -> None:
         # Streaming layers bring their own threads, against which torch's idle ones would spin.
@@ -89,18 +78,19 @@ class ConcatenatedModule(AutoencoderModule):
     def on_train_end(self) -> None:
         torch.set_num_threads(self._threads)
 
-    def error_and_penalty(self, batch: Batch) -> tuple[Tensor, Tensor | float]:
-        codes = self.network.encoder(batch[0])
-        error = nn.functional.mse_loss(self.network.decoder(codes), batch[0])
-        weight = self.settings.activity_l1
-        return error, weight * codes.abs().sum(dim=1).mean() if weight else 0.0
-
-
-class SharedModule(AutoencoderModule):
-    """Rebuilds each layer from the others. A batch is who has which layer, then the layers."""
-
-    network: SharedAutoencoder
-
-    def error_and_penalty(self, batch: Batch) -> tuple[Tensor, Tensor | float]:
-        has, *layers = batch
-        return self.network(layers, has).mean(), 0.0
+    def _optimiser(self) -> torch.optim.Optimizer:
+        own, trainer = self.settings, self.trainer
+        # The gradient of the penalty l2 * sum(w^2) is 2 * l2 * w.
+        rate, decay = own.learning_rate, 2 * own.weight_l2
+        layers = [part for part in self.modules() if isinstance(part, StreamingLinear)]
+        alone = self.ensemble.size == trainer.world_size == 1
+        plain_cpu = alone and (self.device.type, trainer.precision) == ("cpu", "32-true")
+        if layers and plain_cpu and own.optimiser == "adam":
+            return StreamingAdam(layers, lr=rate, weight_decay=decay)
+        trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
+        bias = 1 if self.ensemble.size == 1 else 2
+        groups = [
+            {"params": [p for p in trained if p.ndim > bias], "weight_decay": decay},
+            {"params": [p for p in trained if p.ndim <= bias], "weight_decay": 0.0},
+        ]
+        return _OPTIMISERS[own.optimiser](groups, lr=rate, fused=True)  # type: ignore[no-any-return]

@@ -22,12 +22,11 @@ from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.settings.train import TrainSettings
-from omicsnet.training.concatenated import embed_without_network, train_and_finish
+from omicsnet.training.embedding import fit_embedding
 from omicsnet.training.prepared import prepare
 from omicsnet.training.results import Discovery, Embedding
 from omicsnet.training.runtime import Runtime
 from omicsnet.training.screen import check_screen, screen_embedding
-from omicsnet.training.shared import embed_shared
 
 
 def discover(
@@ -46,27 +45,14 @@ def discover(
         cohort, notes = usable_layers(cohort, settings)
         patients = eligible_patients(cohort, settings)
         cluster = _screen_and_cluster(cohort, len(patients), settings, references, stopwatch)
-        prepare_for = partial(
-            prepare, cohort, settings=settings.prepare, references=references, runtime=runtime
-        )
-        prepared = prepare_for(patients)
+        prepared = prepare(cohort, patients, settings.prepare, references, runtime)
         prepared = replace(prepared, notes=(*notes, *prepared.notes))
 
     def finish(embedding: Embedding) -> Discovery:
         return cluster(replace(embedding, sex_linked=prepared.sex_linked))
 
     with stopwatch.stage("embed"):
-        match settings.autoencoder.kind:
-            case "shared":
-                return finish(embed_shared(cohort, prepared, prepare_for, settings, runtime))
-            case "concatenated":
-                return train_and_finish(cohort, prepared, settings, runtime, finish)
-            case "per_layer":
-                from omicsnet.training.per_layer import embed_per_layer
-
-                return finish(embed_per_layer(cohort, prepared, settings, runtime))
-            case _:
-                return finish(embed_without_network(cohort, prepared, settings.autoencoder))
+        return fit_embedding(cohort, prepared, settings, runtime, finish)
 
 
 def _screen_and_cluster(
@@ -123,7 +109,7 @@ def embed(
 def default_embedding(
     embedding: Embedding, settings: TrainSettings, references: References
 ) -> Embedding:
-    """Return the embedding if it is the default one, or else fit that to the same patients.
+    """Return the embedding if it has linear axes, or else fit those to the same patients.
 
     A network's codes can hold gaps of its own making, so structure is never tested on them.
     """
@@ -133,7 +119,7 @@ def default_embedding(
         prepare=PrepareSettings(
             remove=settings.prepare.remove, sex_chromosomes=settings.prepare.sex_chromosomes
         ),
-        autoencoder=AutoencoderSettings(nonlinear=False),
+        autoencoder=AutoencoderSettings(kind="linear"),
     )
     return embed(
         embedding.cohort.subset(embedding.coordinates.index), linear, references=references

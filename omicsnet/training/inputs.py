@@ -8,7 +8,7 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.errors import InputError
 from omicsnet.heads.own import build_estimator
 from omicsnet.heads.results import FINAL
-from omicsnet.model.embedders import ConcatenatedEmbedder, Embedder
+from omicsnet.model.embedder import Embedder
 from omicsnet.settings.classifier import ClassifierSettings
 from omicsnet.settings.train import TrainSettings
 
@@ -55,7 +55,7 @@ def choose_inputs(
 
 
 def _has_codes(wanted: Collection[str], coded: Collection[str], embedder: Embedder) -> bool:
-    if isinstance(embedder, ConcatenatedEmbedder):
+    if embedder.scope == "all":
         return set(wanted) == set(coded)
     return set(wanted) <= set(coded)
 

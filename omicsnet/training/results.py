@@ -6,7 +6,7 @@ import pandas as pd
 
 from omicsnet.cluster.results import Clustering
 from omicsnet.cohort.data import Cohort
-from omicsnet.model.embedders import Embedder
+from omicsnet.model.embedder import Embedder
 from omicsnet.prepare.set_aside import SetAside
 from omicsnet.stats.arrays import Floats
 from omicsnet.training.runtime import History
@@ -20,21 +20,23 @@ class Embedding:
     # Discovery patients by dimensions: exactly what is clustered.
     coordinates: pd.DataFrame
     histories: dict[str, History] = field(default_factory=dict)
-    # Share of held-out reconstruction error that the non-linear part saves (`shared` only).
-    nonlinear_gain: float | None = None
+    # The share of the coordinates' variance that a joint network has.
+    network_share: float | None = None
     # Sentences on what preprocessing did and skipped.
     notes: tuple[str, ...] = ()
     # The features that were left out for lying on X or Y, or following sex.
     sex_linked: tuple[str, ...] = ()
     # Why this embedding must not be clustered, such as a collapsed network.
     failure: str | None = None
-    # `shared` only: the linear coordinates from continuous layers, which test structure,
+    # With linear axes: their coordinates from continuous layers, which test structure,
     linear: pd.DataFrame | None = None
     # whether any layer has a component above noise,
     has_signal: bool = True
     # the principal component scores of each layer that has,
     layer_scores: dict[str, pd.DataFrame] = field(default_factory=dict)
-    # and the coordinates under refits to resampled patients, which the consensus spans.
+    # and each layer's part of the coordinates.
+    layer_codes: dict[str, pd.DataFrame] = field(default_factory=dict)
+    # What the consensus spans: the coordinates under refits of the axes, or by each member.
     variants: tuple[Floats, ...] = ()
     # After a survival screen: every code, and by code its layer, hazard_ratio, p and selected.
     unscreened: pd.DataFrame | None = None

@@ -7,17 +7,10 @@ import pandas as pd
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.errors import InputError
-from omicsnet.model.embedders import (
-    ConcatenatedEmbedder,
-    Embedder,
-    PerLayerEmbedder,
-    as_coordinates,
-)
 from omicsnet.settings.survival import ScreenSettings
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.arrays import Bools, Floats, Ints
 from omicsnet.stats.cox import fit_each, score_tests
-from omicsnet.stats.perceptron import DenseStep, Perceptron
 from omicsnet.training.results import Embedding
 
 
@@ -26,10 +19,10 @@ def check_screen(cohort: Cohort, settings: TrainSettings) -> None:
     screen = settings.screen
     if not screen.enabled:
         return
-    if settings.autoencoder.kind == "shared":
+    if settings.autoencoder.any_layers:
         raise InputError(
-            "screen.enabled=true cannot be used with the shared embedding, in which survival plays "
-            "no part. Use method=takahashi2020."
+            f"screen.enabled=true cannot be used with the {settings.autoencoder.kind} embedding, "
+            "in which survival plays no part. Use method=takahashi2020."
         )
     outcome = cohort.endpoints.get(screen.endpoint)
     if outcome is None or not outcome["event"].any():
@@ -59,11 +52,17 @@ def screen_embedding(embedding: Embedding, settings: ScreenSettings) -> Embeddin
             f"screen on {settings.endpoint}."
         )
         return replace(embedding, failure=failure)
-    embedder, coordinates = embedding.embedder, codes[passed]
-    if isinstance(embedder, ConcatenatedEmbedder):
-        coordinates = as_coordinates(coordinates.to_numpy(), codes.index)
+    embedder, kept = embedding.embedder, table["selected"]
+    parts = [part.keeping(kept[list(part.names)].to_numpy()) for part in embedder.parts]
+    parts = [part for part in parts if part.names]
+    layers = {name: embedder.transforms[name] for part in parts for name in part.encoder.layers}
+    # Members' own codes can be screened only where they are among the coordinates.
+    members = embedding.variants if embedder.scope == "each" else ()
     return replace(
-        embedding, embedder=_narrow(embedder, table["selected"]), coordinates=coordinates
+        embedding,
+        embedder=replace(embedder, transforms=layers, parts=tuple(parts)),
+        coordinates=codes[passed],
+        variants=tuple(own[:, kept] for own in members if own[:, kept].any()),
     )
 
 
@@ -94,23 +93,3 @@ def select(p: Floats, layers: Ints, settings: ScreenSettings) -> Bools:
         close = np.flatnonzero((layers == layer) & (p < settings.top_p))
         selected[close[np.argsort(p[close], kind="stable")[: settings.top]]] = True
     return selected
-
-
-def _narrow(embedder: Embedder, selected: pd.Series) -> Embedder:
-    if isinstance(embedder, ConcatenatedEmbedder):
-        return replace(embedder, encoder=_keep(embedder.encoder, selected.to_numpy()))
-    assert isinstance(embedder, PerLayerEmbedder), "check_screen refuses the shared embedding"
-    transforms, encoders, names = {}, {}, {}
-    for layer, codes in embedder.code_names.items():
-        kept = selected.reindex(codes, fill_value=False)
-        if kept.any():
-            transforms[layer] = embedder.transforms[layer]
-            encoders[layer] = _keep(embedder.encoders[layer], kept.to_numpy())
-            names[layer] = tuple(kept.index[kept])
-    return PerLayerEmbedder(transforms, encoders, names)
-
-
-def _keep(network: Perceptron, outputs: Bools) -> Perceptron:
-    chooser = np.arange(len(outputs))[:, None] == np.flatnonzero(outputs)
-    step = DenseStep(chooser.astype(np.float32), np.zeros(chooser.shape[1], np.float32))
-    return Perceptron((*network.steps, step))

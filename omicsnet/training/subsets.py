@@ -1,11 +1,11 @@
-"""One classifier for any subset of layers, on the shared embedding.
+"""One classifier for any subset of layers, on a joint embedding.
 
 The codes of the patients that an embedding was fitted to agree across layers better than a new
 patient's will. So the test patients, and those who calibrate, are placed by refits without them.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from scipy import linalg
 
 from omicsnet.errors import InputError
 from omicsnet.heads.calibration import fit_calibration
-from omicsnet.model.embedders import SharedEmbedder
+from omicsnet.model.embedder import Embedder, Inputs
 from omicsnet.model.routes import Route, with_presence
 from omicsnet.stats.arrays import Bools, Floats
 from omicsnet.stats.categories import stratified_folds
@@ -30,17 +30,12 @@ _MAX_COPIES = 8
 class _Placer:
     """Puts patients into the run's space through any of their layers."""
 
-    embedder: SharedEmbedder
-    codes: dict[str, pd.DataFrame]
+    embedder: Embedder
+    inputs: Inputs
     rotation: Floats | None = None
 
     def __call__(self, patients: pd.Index, present: Bools) -> Floats:
-        # A patient may come several times, so rows are numbered.
-        codes = {
-            name: self.codes[name].loc[patients[has]].set_axis(np.flatnonzero(has))
-            for name, has in zip(self.codes, present.T, strict=True)
-        }
-        placed = self.embedder.combine(codes).to_numpy()
+        placed = self.embedder.place(self.inputs, patients, present).to_numpy()
         return np.asarray(placed if self.rotation is None else placed @ self.rotation)
 
 
@@ -57,9 +52,8 @@ def train_any_subset(
 ) -> tuple[Trained, list[Tested]]:
     """Train on `patients`, and score each input on its test patients, who are all `left_out`."""
     embedder, settings = task.embedding.embedder, task.settings.classifier
-    assert isinstance(embedder, SharedEmbedder)
-    layers = tuple(embedder.encoders)
-    own = _Placer(embedder, embedder.layer_codes(task.embedding.cohort.analysed))
+    layers = tuple(embedder.transforms)
+    own = _Placer(embedder, embedder.read(task.embedding.cohort.analysed))
     patients = task.sampled(patients, settings.max_rows // 2)
     refits = [
         (group, placer)
@@ -107,8 +101,6 @@ def _calibration_groups(task: Task, patients: pd.Index) -> list[pd.Index]:
 def _refit(task: Task, own: _Placer, others: pd.Index) -> _Placer | None:
     """Embed afresh without `others`, and turn that onto the run's axes. None if too few remain."""
     cohort, settings = task.embedding.cohort, task.settings
-    if all(encoder.nonlinear is None for encoder in own.embedder.encoders.values()):
-        settings = replace(settings, autoencoder=replace(settings.autoencoder, nonlinear=False))
     try:
         refit = embed(
             cohort.subset(cohort.patients.difference(others)),
@@ -119,11 +111,11 @@ def _refit(task: Task, own: _Placer, others: pd.Index) -> _Placer | None:
     except InputError:
         return None
     embedder = refit.embedder
-    if not isinstance(embedder, SharedEmbedder) or list(embedder.encoders) != list(own.codes):
+    if refit.failure or list(embedder.transforms) != list(own.embedder.transforms):
         return None
     theirs, ours = refit.coordinates.align(task.embedding.coordinates, join="inner", axis=0)
     left, _, right = linalg.svd(theirs.to_numpy().T @ ours.to_numpy(), full_matrices=False)
-    return _Placer(embedder, embedder.layer_codes(cohort.subset(others).analysed), left @ right)
+    return _Placer(embedder, embedder.read(cohort.subset(others).analysed), left @ right)
 
 
 def _copies(

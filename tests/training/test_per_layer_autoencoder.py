@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from omicsnet.training.per_layer import train_encoder
 
 from omicsnet.encoders.per_layer import LayerAutoencoder
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.trainer import TrainerSettings
-from omicsnet.training.per_layer import train_encoder
 from omicsnet.training.runtime import Runtime
 
 RUNTIME = Runtime(TrainerSettings(accelerator="cpu"))

@@ -6,8 +6,8 @@ import pandas as pd
 
 from omicsnet.cluster.results import Clustering
 from omicsnet.describe.results import Description, Unavailable
+from omicsnet.encoders.linear import SharedAxes
 from omicsnet.evaluate.results import Verdict
-from omicsnet.model.embedders import SharedEmbedder
 from omicsnet.report.blocks import Block, Items, Table, Text
 from omicsnet.report.citations import cite
 from omicsnet.report.contents import Contents
@@ -25,7 +25,12 @@ _SCALING = {
     "patient": "standardised within each patient and layer",
 }
 _EMBEDDINGS = {
-    "shared": "the axes that the layers' principal components share",
+    "shared": "the codes of a denoising joint autoencoder",
+    "masked": "the codes of a denoising joint autoencoder",
+    "linear": "the axes of a regularised multiset CCA of the layers' principal components",
+    "variational": "the posterior means of a product-of-experts variational autoencoder",
+    "contrastive": "the codes of a contrastive encoder",
+    "own": "the codes of a custom network",
     "concatenated": "the bottleneck of one autoencoder on all layers [khadirnaikar]",
     "per_layer": "the codes of an autoencoder for each layer [takahashi]",
     "pca": "the principal components of all layers",
@@ -76,32 +81,50 @@ def _preparation(embedding: Embedding, settings: TrainSettings) -> Iterator[str]
 
 
 def _training(network: AutoencoderSettings) -> str:
-    optimiser = "sgd" if network.kind == "per_layer" else network.optimiser
-    penalties = {"dropout": network.dropout, "L2": network.weight_l2, "L1": network.activity_l1}
+    """Describe the settings that the network read."""
+    unread = network.unread()
+    extras = {
+        "dropout": "dropout {:g}",
+        "weight_l2": "L2 {:g}",
+        "activity_l1": "L1 {:g}",
+        "hidden_layers": "{:.0%} of layers hidden",
+        "hidden_inputs": "{:.0%} of inputs hidden",
+        "kl_weight": "KL weight {:g}",
+        "temperature": "temperature {:g}",
+    }
+    values = {} if network.network else vars(network)
+    size, rate = network.ensemble_size, "a peak rate" if network.any_layers else "a rate"
     parts = [
-        network.network or f"widths {'-'.join(map(str, network.widths))}, {network.activation}",
-        *(f"{name} {value:g}" for name, value in penalties.items() if value),
-        f"{_OPTIMISERS[optimiser]} at a rate of {network.learning_rate:g}",
+        f"an ensemble of {size}" if size > 1 else "",
+        network.network or f"widths {'-'.join(map(str, network.widths))}",
+        network.activation if values and "activation" not in unread else "",
+        *(
+            text.format(values[n])
+            for n, text in extras.items()
+            if values.get(n) and n not in unread
+        ),
+        "started from an earlier run's weights" if network.start_from else "",
+        f"{_OPTIMISERS[network.optimiser]} at {rate} of {network.learning_rate:g}",
         f"batches of {network.batch_size}",
         f"{'up to ' if network.patience else ''}{counted(network.max_epochs, 'epoch')}",
         f"{percent(network.validation_share)} of the patients for validation",
     ]
-    return ", ".join(parts)
+    return ", ".join(filter(None, parts))
 
 
 def _embedding(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
     network, screen = settings.autoencoder, settings.screen
     patients, dimensions = embedding.coordinates.shape
-    text = f"We represented {counted(patients, 'patient')} by {_EMBEDDINGS[network.kind]}"
-    embedder = embedding.embedder
-    if not embedding.histories:
-        yield f"{text}."
-    elif isinstance(embedder, SharedEmbedder):
-        used = any(encoder.nonlinear is not None for encoder in embedder.encoders.values())
-        outcome = "refined them" if used else "gained too little to be used"
-        yield f"{text}. A joint autoencoder that started there ({_training(network)}) {outcome}."
-    else:
-        yield f"{text} ({_training(network)})."
+    kind = "own" if network.network and network.kind == "shared" else network.encoder
+    text = f"We represented {counted(patients, 'patient')} by {_EMBEDDINGS[kind]}"
+    first = embedding.embedder.parts[0].encoder
+    if isinstance(first, SharedAxes) and any(own.nonlinear for own in first.axes.values()):
+        text += ", refined by a joint autoencoder"
+    if embedding.histories and kind != "linear":
+        text += f" ({_training(network)})"
+    if (share := embedding.network_share or 1) < 1:
+        text += f", with {percent(share)} of the variance, beside {_EMBEDDINGS['linear']}"
+    yield f"{text}."
     if embedding.screen is not None:
         yield (
             f"Codes were screened against {endpoint_name(screen.endpoint).lower()} by univariate "
@@ -121,8 +144,12 @@ def _clustering(clustering: Clustering, settings: TrainSettings) -> Iterator[str
     if cluster.consensus:
         text += f" in consensus [consensus] over {cluster.resamples:,} resamples"
         text += f" of {percent(cluster.resample_share)}"
-        if settings.autoencoder.kind == "shared" and cluster.refits:
-            text += f", spread over {counted(cluster.refits, 'refit')} of the shared axes"
+        network, spans = settings.autoencoder, []
+        if network.encoder in ("shared", "linear") and cluster.refits:
+            spans.append(f"{counted(cluster.refits, 'refit')} of the linear axes")
+        if network.ensemble_size > 1 and "members" not in network.unread():
+            spans.append("the members of the ensemble")
+        text += f", spread over {listed(spans)}" if spans else ""
     if settings.k != "auto":
         yield f"{text}, with K fixed at {settings.k}."
         return

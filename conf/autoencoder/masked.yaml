@@ -1,0 +1,2 @@
+# A denoising joint autoencoder that rebuilds hidden layers and features.
+kind: masked

@@ -1,0 +1,2 @@
+# A variational autoencoder with an expert for each layer.
+kind: variational
