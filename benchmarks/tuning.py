@@ -17,8 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from omicsnet.cohort.read import read_cohort
+from omicsnet.heads.folds import Problem, plan_fits
 from omicsnet.heads.learners import learn_forest, learn_svm
-from omicsnet.heads.problem import Problem, plan_fits
 from omicsnet.runs.configure import train_settings
 
 TASKS = {

@@ -1,17 +1,17 @@
 """Training a classifier for each input, and the table that says which assay is enough."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from omicsnet.heads.metrics import score_splits
-from omicsnet.heads.results import FINAL, METRICS, AssayTable
-from omicsnet.heads.splits import held_out_sets
+from omicsnet.heads.folds import held_out_sets
+from omicsnet.heads.metrics import FINAL, METRICS, AssayTable, score_splits
 from omicsnet.model.embedders import SharedEmbedder
+from omicsnet.model.profiles import LayerProfile
 from omicsnet.progress import progress_bar
 from omicsnet.training.inputs import Input, choose_inputs
-from omicsnet.training.routes import Task, Tested, Trained, score_route, train_route
+from omicsnet.training.routes import Task, Tested, Trained, train_route
 from omicsnet.training.subsets import train_any_subset
 
 _SCORES = [f"{name}{end}" for name in METRICS for end in ("", "_low", "_high")]
@@ -40,21 +40,41 @@ def _one_split(
     tests = {each: able for each in inputs if len(able := _able_to_test(task, each, test))}
     shared = isinstance(task.embedding.embedder, SharedEmbedder)
     joint = [each for each in inputs if shared and each.source == "codes"]
-    trained: list[Trained] = []
-    tested: list[Tested] = []
-    if joint:
-        theirs = {each: tests[each] for each in joint if each in tests}
-        result, tested = train_any_subset(task, training, theirs, test)
-        trained.append(result)
     separate = [each for each in inputs if each not in joint]
+    trained: dict[Input, Trained] = {}
     with progress_bar("Training classifiers", len(separate)) as advance:
         for each in separate:
             if (own := train_route(task, each, training)) is not None:
-                trained.append(own)
-                if each in tests:
-                    tested.append(score_route(task, each, own, tests[each]))
+                trained[each] = own
             advance(1)
-    return trained, tested
+    coded = task.embedding.embedder.transforms if joint else {}
+    values = _as_predicted(task, task.profiles([t.route for t in trained.values()], coded), test)
+    tested = []
+    for each in (each for each in trained if each in tests):
+        route, patients = trained[each].route, tests[each]
+        given = {name: values[name].loc[patients] for name in each.layers}
+        opinions = trained[each].opinions(
+            route.read(given, task.embedding.embedder), route.presence(each.layers, len(patients))
+        )
+        tested.append(Tested(each, patients, opinions, held_out=each.source == "features"))
+    if not joint:
+        return list(trained.values()), tested
+    theirs = {each: tests[each] for each in joint if each in tests}
+    result, scored = train_any_subset(task, training, theirs, test, values)
+    return [result, *trained.values()], scored + tested
+
+
+def _as_predicted(
+    task: Task, profiles: Mapping[str, LayerProfile], test: pd.Index
+) -> dict[str, pd.DataFrame]:
+    """Return the test patients' values, scaled and filled by the steps that `predict` takes."""
+    values = {}
+    for name, profile in profiles.items():
+        layer = task.embedding.cohort.layers[name].subset(test)
+        filled = profile.filled(profile.analysed(layer))
+        # An embedding refitted without these patients may read other features too.
+        values[name] = pd.concat([filled, layer.analysed.drop(columns=filled.columns)], axis=1)
+    return values
 
 
 def _able_to_test(task: Task, wanted: Input, test: pd.Index) -> pd.Index:
@@ -95,16 +115,18 @@ def _table(
     columns = ["input", "source", "learner", "patients", "held_out", *_SCORES]
     table = pd.DataFrame(rows, columns=columns)
     choices = [
-        (each.name, learner, setting, str(value))
+        (each.name, name, setting, str(value))
         for each in trained
-        for learner, chosen in each.stacked.choices.items()
-        for setting, value in chosen.items()
+        for name, learned in (each.stacked.learners | each.stacked.fusions).items()
+        for setting, value in learned.choices.items()
     ]
+    learners = [learned for each in trained for learned in each.stacked.learners.values()]
     return AssayTable(
         table,
         confusion,
         pd.DataFrame(choices, columns=["input", "learner", "setting", "value"]),
         _notes(task, table, skipped),
+        tuple(dict.fromkeys(note for learned in learners for note in learned.notes)),
     )
 
 

@@ -2,47 +2,50 @@
 
 import math
 import warnings
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
+from omicsnet.heads.folds import Choices, Learned, Problem
 from omicsnet.heads.predictors import (
     Forest,
     KernelSum,
     NetworkClassifier,
     SupportVectorMachine,
     couple_pairs,
-    squared_distances,
 )
-from omicsnet.heads.problem import Choices, Learned, Problem
 from omicsnet.settings.classifier import ForestSettings, LogisticSettings, SvmSettings
 from omicsnet.stats.arrays import Floats
 from omicsnet.stats.perceptron import DenseStep, Perceptron
 
+# A landmark is the mean of at least this many patients.
+LANDMARK_PATIENTS = 5
+_MAX_LANDMARKS = 150
 _SLOPES = np.geomspace(0.25, 8, 11)
 # The share of a forest's trees that tuning, and each fold, grows.
 _TRIAL_SHARE = 0.4
 
 
-def freeze_logistic(model: LogisticRegression) -> NetworkClassifier:
-    weight, bias = model.coef_.T, model.intercept_
-    if len(bias) == 1:
-        weight, bias = np.hstack([np.zeros_like(weight), weight]), np.append(0.0, bias)
-    return NetworkClassifier(Perceptron((DenseStep(weight, bias),)))
-
-
 def learn_logistic(problem: Problem, settings: LogisticSettings) -> Learned:
+    """Tune an L2 logistic regression by its held-out log loss."""
+
     def train(cost: float, fit: int) -> NetworkClassifier:
         inputs, target = problem.training_set(fit)
         # A weight on every row is the same as C, which scikit-learn 1.10 deprecates.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model = LogisticRegression(max_iter=200).fit(inputs, target, np.full(len(target), cost))
-        return freeze_logistic(model)
+        weight, bias = model.coef_.T, model.intercept_
+        if len(bias) == 1:
+            weight, bias = np.hstack([np.zeros_like(weight), weight]), np.append(0.0, bias)
+        return NetworkClassifier(Perceptron((DenseStep(weight, bias),)))
 
     tried = {cost: problem.out_of_fold(partial(train, cost)) for cost in settings.costs}
     cost = min(tried, key=lambda cost: problem.loss(tried[cost]))
@@ -62,36 +65,54 @@ def pair_weights(model: SVC) -> tuple[Floats, Floats]:
     return sign * weights, sign * model.intercept_
 
 
+def landmarks(problem: Problem, fit: int = -1) -> Floats:
+    """Return means of different patients, mostly of one class. No row is in two of them."""
+    generator = np.random.default_rng(problem.seed)
+    rows = generator.permutation(np.flatnonzero(problem.plan.training[fit]))
+    # Everyone's first rows are grouped together, then their second, so no patient meets themself.
+    turn = pd.Series(rows).groupby(problem.plan.patients[rows]).cumcount().to_numpy()
+    groups = []
+    for number in range(turn.max() + 1):
+        own = rows[turn == number]
+        own = own[np.argsort(problem.plan.target[own], kind="stable")]
+        if count := len(own) // LANDMARK_PATIENTS or int(number == 0):
+            groups += np.array_split(own, count)
+    kept = generator.permutation(len(groups))[:_MAX_LANDMARKS]
+    return np.array([problem.inputs(fit)[groups[number]].mean(axis=0) for number in kept])
+
+
 def learn_svm(problem: Problem, settings: SvmSettings) -> Learned:
-    """Tune an RBF machine, computing each distance once for all the settings."""
-    plan, width = problem.plan, problem.views.shape[2]
-    pairs = plan.classes * (plan.classes - 1) // 2
-    grid = product(settings.gammas, settings.costs)
-    decisions = {choice: np.zeros((len(plan.target), pairs)) for choice in grid}
-    for fold, held in problem.folds():
-        inputs, target = problem.training_set(fold)
-        within = squared_distances(inputs, inputs)
-        across = squared_distances(problem.inputs(fold)[held], inputs)
-        for gamma in settings.gammas:
-            kernel, held_kernel = np.exp(-gamma / width * within), np.exp(-gamma / width * across)
-            for cost in settings.costs:
-                model = SVC(C=cost, kernel="precomputed").fit(kernel, target)
-                weights, bias = pair_weights(model)
-                decisions[gamma, cost][held] = held_kernel[:, model.support_] @ weights + bias
+    """Tune an RBF machine on the Nystroem features of landmarks, so that it keeps no patient."""
+    plan = problem.plan
+
+    def train(gamma: float, costs: list[float], fit: int) -> Iterator[KernelSum]:
+        inputs, target = problem.training_set(fit)
+        points, gamma = landmarks(problem, fit), gamma / inputs.shape[1]
+        basis = Nystroem(gamma=gamma, n_components=len(points), random_state=0).fit(points)
+        features = basis.transform(inputs)
+        kernel = features @ features.T
+        for cost in costs:
+            model = SVC(C=cost, kernel="precomputed").fit(kernel, target)
+            duals, bias = pair_weights(model)
+            weights = basis.normalization_.T @ (features[model.support_].T @ duals)
+            yield KernelSum(basis.components_, gamma, weights, bias)
+
+    shape = len(plan.target), math.comb(plan.classes, 2)
+    decisions = {choice: np.zeros(shape) for choice in product(settings.gammas, settings.costs)}
+    for (fold, held), gamma in product(enumerate(plan.held), settings.gammas):
+        for cost, sums in zip(settings.costs, train(gamma, settings.costs, fold), strict=True):
+            decisions[gamma, cost][held] = sums(problem.inputs(fold)[held])
 
     def probabilities(choice: tuple[tuple[float, float], float]) -> Floats:
         return couple_pairs(choice[1] * decisions[choice[0]], plan.classes)
 
     best = min(product(decisions, _SLOPES), key=lambda choice: problem.loss(probabilities(choice)))
     (gamma, cost), slope = best
-    inputs, target = problem.training_set()
-    model = SVC(C=cost, gamma=gamma / width).fit(inputs, target)
-    sums = KernelSum(inputs[model.support_], gamma / width, *pair_weights(model))
-    machine = SupportVectorMachine(sums, plan.classes, float(slope))
+    machine = SupportVectorMachine(next(train(gamma, [cost], -1)), plan.classes, float(slope))
     return Learned(machine, probabilities(best), {"cost": cost, "gamma": gamma})
 
 
-def freeze_forest(model: RandomForestClassifier) -> Forest:
+def _forest_arrays(model: RandomForestClassifier) -> Forest:
     trees = [estimator.tree_ for estimator in model.estimators_]
     sizes = np.array([tree.node_count for tree in trees])
     roots = np.cumsum(sizes) - sizes
@@ -135,6 +156,6 @@ def learn_forest(problem: Problem, settings: ForestSettings) -> Learned:
         out_of_fold[plan.training[-1]] = forest.oob_decision_function_
     else:
         # A row outside the bag still helped to choose the features, or has a copy inside it.
-        out_of_fold = problem.out_of_fold(lambda fold: freeze_forest(grow(seedling(*best), fold)))
+        out_of_fold = problem.out_of_fold(lambda fold: _forest_arrays(grow(seedling(*best), fold)))
     choices: Choices = {"features": best[0], "leaf_size": best[1]}
-    return Learned(freeze_forest(forest), out_of_fold, choices)
+    return Learned(_forest_arrays(forest), out_of_fold, choices)

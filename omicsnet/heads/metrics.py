@@ -1,16 +1,43 @@
 """Scores of a classifier on test patients, with intervals."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from omicsnet.heads.results import METRICS
 from omicsnet.stats.arrays import Floats, Ints
 from omicsnet.stats.groups import divide
 
+METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "auc", "calibration_error")
+# The learner that makes the calls: the first fusion, calibrated.
+FINAL = "final"
 _RESAMPLES = 400
 _BINS = 10
 _Z = 1.959964
+
+
+@dataclass(frozen=True)
+class AssayTable:
+    """How well each assay assigns patients."""
+
+    # A row for each input and learner: input, source (`features` or `codes`), learner, patients
+    # (tested), held_out, then each of METRICS with its 95% interval in NAME_low and NAME_high.
+    # `held_out` is False where the test patients helped to fit the network behind the codes.
+    scores: pd.DataFrame
+    # By input: the final learner's counts, with subtypes in rows and calls in columns.
+    confusion: dict[str, pd.DataFrame]
+    # What tuning chose: input, learner, setting, value.
+    choices: pd.DataFrame
+    # Sentences on what the figures are held out from, and on inputs that were skipped.
+    notes: tuple[str, ...] = ()
+    # What anyone who shares the model must know of its learners.
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def final(self) -> pd.DataFrame:
+        """The scores of the learner that makes the calls, indexed by input."""
+        return self.scores[self.scores["learner"] == FINAL].set_index("input")
 
 
 def weighted_scores(probabilities: Floats, target: Ints, weights: Floats) -> Floats:
@@ -56,6 +83,7 @@ def _mean(values: Floats, axis: int) -> Floats:
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """Return the 95% interval of a share, which need not be a whole number of `count`."""
     centre = share + _Z**2 / (2 * count)
     half = _Z * np.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2)
     low, high = np.array([centre - half, centre + half]) / (1 + _Z**2 / count)

@@ -55,7 +55,8 @@ class BatchedClassifiers(nn.Module):
         norms = torch.stack([weight.abs().sum(dim=(2, 3)) for weight in self.weights])
         return norms.sum(dim=0) * self.rates.flatten()
 
-    def freeze(self, rate: int, fit: int) -> Perceptron:
+    def member(self, rate: int, fit: int) -> Perceptron:
+        """Return one of the networks as arrays."""
         steps = []
         for depth, layer in enumerate(zip(self.weights, self.biases, strict=True), 1):
             weight, bias = (

@@ -1,9 +1,16 @@
-"""Trained classifiers as plain arrays. Each maps rows of inputs to rows of probabilities."""
+"""Trained classifiers as arrays. Each maps rows of inputs to rows of probabilities."""
 
+import warnings
 from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
+from omicsnet import registry
+from omicsnet.errors import InputError
 from omicsnet.stats.arrays import Bools, Floats, Ints
 from omicsnet.stats.perceptron import Perceptron
 
@@ -11,18 +18,9 @@ from omicsnet.stats.perceptron import Perceptron
 SMALLEST_PROBABILITY = 1e-6
 
 
-def softmax(scores: Floats) -> Floats:
-    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
-
-
 def logarithm(probabilities: Floats) -> Floats:
+    """The logarithm, kept finite."""
     return np.log(np.maximum(probabilities, SMALLEST_PROBABILITY))
-
-
-def squared_distances(rows: Floats, others: Floats) -> Floats:
-    lengths = np.square(rows).sum(axis=1)[:, None] + np.square(others).sum(axis=1)
-    return np.asarray(np.maximum(lengths - 2 * rows @ others.T, 0))
 
 
 def couple_pairs(decisions: Floats, classes: int) -> Floats:
@@ -41,12 +39,12 @@ class NetworkClassifier:
     network: Perceptron
 
     def __call__(self, inputs: Floats) -> Floats:
-        return softmax(self.network(inputs))
+        return np.asarray(softmax(self.network(inputs), axis=1))
 
 
 @dataclass(frozen=True)
 class KernelSum:
-    """Weighted sums of Gaussian kernels around some points."""
+    """Weighted sums of Gaussian kernels around landmarks."""
 
     points: Floats
     gamma: float
@@ -54,12 +52,15 @@ class KernelSum:
     bias: Floats
 
     def __call__(self, inputs: Floats) -> Floats:
-        kernel = np.exp(-self.gamma * squared_distances(inputs, self.points))
+        lengths = np.square(inputs).sum(axis=1)[:, None] + np.square(self.points).sum(axis=1)
+        kernel = np.exp(-self.gamma * (lengths - 2 * inputs @ self.points.T).clip(min=0))
         return np.asarray(kernel @ self.weights + self.bias)
 
 
 @dataclass(frozen=True)
 class SupportVectorMachine:
+    """A one-against-one machine with a Gaussian kernel."""
+
     # One output for each pair of classes, positive for the first of the pair.
     decisions: KernelSum
     classes: int
@@ -71,18 +72,50 @@ class SupportVectorMachine:
 
 
 @dataclass(frozen=True)
-class Imitation:
-    """A smooth copy of a classifier that cannot be stored as arrays itself."""
+class StoredEstimator:
+    """A user's own fitted estimator as a skops archive, which is opened only to predict."""
 
-    log_probabilities: KernelSum
+    name: str
+    archive: Ints  # bytes
+    scikit_learn: str
+    # Landmarks, and the probabilities that the estimator gave them when it was trained.
+    probes: Floats
+    answers: Floats
 
     def __call__(self, inputs: Floats) -> Floats:
-        return softmax(self.log_probabilities(inputs))
+        return np.asarray(self.estimator.predict_proba(inputs), np.float64)
+
+    @cached_property
+    def estimator(self) -> Any:
+        """The estimator, built only of skops' default types and the user's registered classes."""
+        import skops.io
+        from sklearn.exceptions import InconsistentVersionWarning
+
+        data = self.archive.tobytes()
+        try:
+            trusted = list(map(registry.from_model, skops.io.get_untrusted_types(data=data)))
+            # The probes show whether another version matters.
+            with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+                estimator = skops.io.loads(data, trusted)
+            if not np.allclose(estimator.predict_proba(self.probes), self.answers, 0, 1e-6):
+                raise ValueError("its probabilities are not those that it gave in training")
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"The model's learner {self.name} cannot be restored: {error}. Use the code that "
+                f"trained it, with scikit-learn {self.scikit_learn} (this is "
+                f"{version('scikit-learn')}), or train again."
+            ) from error
+        return estimator
 
 
 @dataclass(frozen=True)
 class Forest:
-    """All trees' nodes in one list. A leaf is both its own children."""
+    """All trees' nodes in one list, since scikit-learn's own are not safe to load from a stranger.
+
+    A leaf is both its own children.
+    """
 
     roots: Ints
     feature: Ints
@@ -114,11 +147,13 @@ class WeightedMean:
         return np.asarray(self.weights @ inputs.reshape(shape))
 
 
-Predictor = NetworkClassifier | SupportVectorMachine | Imitation | Forest | WeightedMean
+Predictor = NetworkClassifier | SupportVectorMachine | StoredEstimator | Forest | WeightedMean
 
 
 @dataclass(frozen=True)
 class Stack:
+    """Base learners, and the fusion of their probabilities."""
+
     learners: dict[str, Predictor]
     fusion: Predictor
 
@@ -145,4 +180,5 @@ class Calibration:
     def __call__(self, probabilities: Floats, present: Bools) -> Floats:
         terms = subset_terms(present)
         sharpness = np.exp(terms @ self.log_sharpness)[:, None]
-        return softmax(sharpness * logarithm(probabilities) + terms[:, 1:] @ self.shift)
+        scores = sharpness * logarithm(probabilities) + terms[:, 1:] @ self.shift
+        return np.asarray(softmax(scores, axis=1))

@@ -1,4 +1,4 @@
-"""Decision-level fusion: base learners, then a second level that weighs their probabilities."""
+"""Stacking: base learners, a fusion that weighs their probabilities, and its calibration."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -6,39 +6,49 @@ from functools import partial
 from itertools import combinations
 
 import numpy as np
+from scipy import optimize
+from scipy.special import softmax
 
+from omicsnet.heads.folds import Learned, Problem, plan_fits
 from omicsnet.heads.learners import learn_forest, learn_logistic, learn_svm
 from omicsnet.heads.own import learn_own
-from omicsnet.heads.predictors import Predictor, Stack, WeightedMean, logarithm
-from omicsnet.heads.problem import Choices, Learned, Problem, plan_fits
+from omicsnet.heads.predictors import (
+    Calibration,
+    Stack,
+    WeightedMean,
+    logarithm,
+    subset_terms,
+)
 from omicsnet.settings.classifier import ClassifierSettings, LogisticSettings
 from omicsnet.stats.arrays import Bools, Floats, Ints
 
 _WEIGHT_STEPS = 20
 _HEAD_COSTS = LogisticSettings(costs=[1.0, 10.0, 100.0])
-
-Learner = Callable[[Problem], Learned]
+# Normal priors around no change. Without them, a flawless sample would ask for certainty.
+_SHARPNESS_SD = 0.7
+_SHIFT_SD = 0.2
 
 
 @dataclass(frozen=True)
 class Stacked:
-    learners: dict[str, Predictor]
-    # The first makes the calls.
-    fusions: dict[str, Predictor]
-    choices: dict[str, Choices]
+    """Trained learners and fusions, by name. The first fusion makes the calls."""
+
+    learners: dict[str, Learned]
+    fusions: dict[str, Learned]
     # The rows that have probabilities from learners that never saw them, and those, fused.
     unseen: Bools
     unseen_probabilities: Floats
 
     @property
     def stack(self) -> Stack:
-        return Stack(self.learners, next(iter(self.fusions.values())))
+        learners = {name: each.predictor for name, each in self.learners.items()}
+        return Stack(learners, next(iter(self.fusions.values())).predictor)
 
     def every_opinion(self, inputs: Floats) -> dict[str, Floats]:
         """Return the probabilities of each learner and each fusion."""
-        base = {name: learner(inputs) for name, learner in self.learners.items()}
+        base = {name: each.predictor(inputs) for name, each in self.learners.items()}
         joined = np.hstack(list(base.values()))
-        return base | {name: fusion(joined) for name, fusion in self.fusions.items()}
+        return base | {name: each.predictor(joined) for name, each in self.fusions.items()}
 
 
 def weight_grid(learners: int) -> Floats:
@@ -63,7 +73,7 @@ def fit_stack(
     settings: ClassifierSettings,
     *,
     trained: Mapping[str, Learned],
-    learn_head: Learner,
+    learn_head: Callable[[Problem], Learned],
 ) -> Stacked:
     """Train the learners that are not `trained` already, and fuse them all."""
     plan = problem.plan
@@ -75,28 +85,52 @@ def fit_stack(
     base = {name: trained.get(name) or learners[name]() for name in settings.learners} | {
         name: learn_own(problem, name, own) for name, own in settings.own_learners.items()
     }
-    unseen = [each.out_of_fold for each in base.values()]
-    lessons = unseen
+    unseen = meta_features = [each.out_of_fold[plan.fusing] for each in base.values()]
     if settings.scheme != "out_of_fold":
-        lessons = [each.predictor(problem.inputs()) for each in base.values()]
+        meta_features = [each.predictor(problem.inputs()[plan.fusing]) for each in base.values()]
     if settings.scheme == "holdout":
-        unseen = lessons
-    lessons, target = [each[plan.fusing] for each in lessons], plan.target[plan.fusing]
-    whole = replace(settings, scheme="out_of_fold")
+        unseen = meta_features
+    target, whole = plan.target[plan.fusing], replace(settings, scheme="out_of_fold")
     head_plan = plan_fits(target, plan.patients[plan.fusing], whole, problem.seed)
-    head_problem = Problem(head_plan, np.hstack(lessons)[None], problem.seed)
+    head_problem = Problem(head_plan, np.hstack(meta_features)[None], problem.seed)
 
-    choices = {name: each.choices for name, each in base.items()}
-    fusions: dict[str, Predictor] = {}
-    for kind in settings.fusions:
-        name = f"fusion_{kind}"
-        if kind == "linear":
-            fusions[name] = mean = fit_weights(lessons, target)
-            choices[name] = dict(zip(base, mean.weights.tolist(), strict=True))
-        else:
-            learn = learn_head if kind == "ffnn" else partial(learn_logistic, settings=_HEAD_COSTS)
-            head = learn(head_problem)
-            fusions[name], choices[name] = head.predictor, head.choices
-    fused = next(iter(fusions.values()))(np.hstack(unseen)[plan.fusing])
-    predictors = {name: each.predictor for name, each in base.items()}
-    return Stacked(predictors, fusions, choices, plan.fusing, fused)
+    def linear(head: Problem) -> Learned:
+        mean = fit_weights(meta_features, target)
+        return Learned(
+            mean, mean(head.inputs()), dict(zip(base, mean.weights.tolist(), strict=True))
+        )
+
+    heads: dict[str, Callable[[Problem], Learned]] = {
+        "linear": linear,
+        "logistic": partial(learn_logistic, settings=_HEAD_COSTS),
+        "ffnn": learn_head,
+    }
+    fusions = {f"fusion_{kind}": heads[kind](head_problem) for kind in settings.fusions}
+    fused = next(iter(fusions.values())).predictor(np.hstack(unseen))
+    return Stacked(base, fusions, plan.fusing, fused)
+
+
+def fit_calibration(probabilities: Floats, target: Ints, present: Bools) -> Calibration:
+    """Fit to the probabilities of rows that the classifier did not learn from."""
+    logs, terms = logarithm(probabilities), subset_terms(present)
+    count, classes = terms.shape[1], logs.shape[1]
+    truth = np.eye(classes)[target]
+    precision = np.repeat([_SHARPNESS_SD**-2, _SHIFT_SD**-2], [count, (count - 1) * classes])
+
+    def unpack(parameters: Floats) -> Calibration:
+        return Calibration(parameters[:count], parameters[count:].reshape(count - 1, classes))
+
+    def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
+        calibration = unpack(parameters)
+        sharpened = np.exp(terms @ calibration.log_sharpness)[:, None] * logs
+        scores = sharpened + terms[:, 1:] @ calibration.shift
+        loss = np.logaddexp.reduce(scores, axis=1).sum() - (scores * truth).sum()
+        residuals = softmax(scores, axis=1) - truth
+        gradient = np.append(
+            terms.T @ (residuals * sharpened).sum(axis=1), terms[:, 1:].T @ residuals
+        )
+        return float(loss + precision @ parameters**2 / 2), gradient + precision * parameters
+
+    start = np.zeros(len(precision))
+    bounds = [(-5, 5)] * len(start)
+    return unpack(optimize.minimize(loss_and_gradient, start, jac=True, bounds=bounds).x)

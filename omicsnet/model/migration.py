@@ -12,6 +12,8 @@ def migrate(model: Any, version: int, folder: Path) -> Any:
         for assigner in (model["assigner"], *model["panels"].values()):
             for profile in assigner["profiles"].values():
                 _add_factor_model(profile)
+            for route in assigner["routes"]:
+                _convert_own_learners(route["stack"]["learners"])
         model["structure"] = _structure_of_run(folder)
     return model
 
@@ -36,6 +38,20 @@ def _add_factor_model(profile: dict[str, Any]) -> None:
     }
     profile["cohort_limits"] = {}
     profile["shows_tissue"] = True
+
+
+def _convert_own_learners(learners: dict[str, Any]) -> None:
+    """Format 1 has a user's learner as the softmax of kernel sums.
+
+    Coupling the differences between those sums, as the SVM does, gives the same probabilities.
+    """
+    for learner in learners.values():
+        if sums := learner.pop("log_probabilities", None):
+            classes = len(sums["bias"])
+            first, second = np.triu_indices(classes, k=1)
+            for part in ("weights", "bias"):
+                sums[part] = sums[part][..., first] - sums[part][..., second]
+            learner.update(decisions=sums, classes=classes, slope=1.0)
 
 
 def _structure_of_run(folder: Path) -> str | None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
-from omicsnet.heads.predictors import Calibration, Stack, logarithm, softmax
+from omicsnet.heads.predictors import Calibration, Stack, logarithm
 from omicsnet.model.embedders import Embedder, LayerValues, SharedEmbedder
 from omicsnet.model.profiles import LayerProfile
 from omicsnet.stats.arrays import Bools, Floats
@@ -14,6 +15,8 @@ from omicsnet.stats.arrays import Bools, Floats
 
 @dataclass(frozen=True)
 class Scaling:
+    """The training mean and spread of a classifier's inputs."""
+
     centre: Floats
     spread: Floats
 
@@ -63,11 +66,13 @@ class Route:
 
 
 def gather(values: LayerValues, features: dict[str, tuple[str, ...]]) -> Floats:
+    """Put the layers' chosen features side by side."""
     blocks = [values[name].reindex(columns=list(names)) for name, names in features.items()]
     return np.hstack(blocks).astype(np.float64)
 
 
 def with_presence(inputs: Floats, present: Bools) -> Floats:
+    """Tell a classifier that takes any subset of layers which are present."""
     return np.hstack([inputs, present]) if present.shape[1] > 1 else inputs
 
 
@@ -90,7 +95,7 @@ def choose_routes(routes: Sequence[Route], layers: Sequence[str]) -> list[Route]
 
 def pool(opinions: Sequence[Floats]) -> Floats:
     """The normalised geometric mean of several routes' probabilities."""
-    return softmax(np.mean([logarithm(opinion) for opinion in opinions], axis=0))
+    return np.asarray(softmax(logarithm(np.array(opinions)).mean(axis=0), axis=1))
 
 
 @dataclass(frozen=True)
@@ -144,5 +149,5 @@ class Assigner:
     def _filled(self, layer: str, values: pd.DataFrame) -> pd.DataFrame:
         transform = self.embedder.transforms.get(layer) if self.embedder else None
         if transform is not None and transform.neighbours is not None:
-            return values  # the method imputes in its own way
+            return values  # a model of format 1 imputes from its stored patients
         return self.profiles[layer].filled(values)

@@ -8,6 +8,8 @@ import pandas as pd
 from omicsnet.stats.arrays import Floats
 
 _RIDGE = 1e-3
+# The effect of a smaller group would be its patients' own values, stored in the model.
+_MIN_GROUP = 3
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Removal:
 def fit_removal(centred: Floats, covariates: pd.DataFrame) -> Removal | None:
     """Fit on the patients who have every covariate. None where the covariates do not vary."""
     known = covariates.notna().all(axis=1).to_numpy()
+    for _, column in covariates.items():
+        if column.nunique() == 2 or not pd.api.types.is_numeric_dtype(column):
+            sizes = column[known].value_counts()
+            known = known & column.isin(sizes.index[sizes >= _MIN_GROUP]).to_numpy()
     design = pd.get_dummies(covariates[known], drop_first=True).astype(float)
     design = design.loc[:, design.std() > 0]
     if design.empty:

@@ -21,6 +21,8 @@ _CLIP = 4.0
 
 @dataclass(frozen=True)
 class PreparedLayer:
+    """A fitted transform, and what it made of the training patients."""
+
     transform: LayerTransform
     # The training patients, transformed. Every column is centred.
     inputs: pd.DataFrame
@@ -43,10 +45,10 @@ def prepare_layer(
     transform = LayerTransform(tuple(selection.features), means, genes=selection.genes)
     binary = layer.scale == "binary"
     if settings.imputation == "knn" and not binary:
-        # Sorted by value, so that a stored row cannot be tied to a patient by its position.
+        # The transform must not keep these patients: `predict` fills from the layer's factors.
         step = -(-len(cells) // _MAX_REFERENCE_PATIENTS)
-        reference = cells[np.argsort(np.nansum(cells, axis=1), kind="stable")[::step]]
-        transform = replace(transform, neighbours=Neighbours(reference, settings.neighbours))
+        filled = Neighbours(cells[::step], settings.neighbours).fill(cells)
+        values = pd.DataFrame(filled, values.index, values.columns)
     if settings.scaling == "adaptive" and binary:
         transform = replace(transform, per_patient="burden")
     elif settings.scaling == "adaptive":

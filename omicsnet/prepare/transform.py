@@ -7,14 +7,24 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.prepare.covariates import Removal
-from omicsnet.prepare.imputation import impute_from_neighbours
 from omicsnet.stats.arrays import Floats
 
 
 @dataclass(frozen=True)
 class Neighbours:
+    """Imputation from training patients. Only models of format 1 store it."""
+
     reference: Floats  # training patients by features
     count: int
+
+    def fill(self, cells: Floats) -> Floats:
+        """Fill each missing cell with the mean of the nearest reference patients who have it."""
+        if not np.isnan(cells).any():
+            return cells
+        from sklearn.impute import KNNImputer
+
+        imputer = KNNImputer(n_neighbors=self.count, keep_empty_features=True)
+        return np.asarray(imputer.fit(self.reference.astype(float)).transform(cells.astype(float)))
 
 
 @dataclass(frozen=True)
@@ -40,7 +50,7 @@ class LayerTransform:
         columns = pd.Index(self.features)
         cells = values.reindex(columns=columns).to_numpy(np.float64)
         if self.neighbours is not None:
-            cells = impute_from_neighbours(cells, self.neighbours.reference, self.neighbours.count)
+            cells = self.neighbours.fill(cells)
         cells = np.where(np.isnan(cells), self.means, cells)
         if self.limits is not None:
             np.clip(cells, *self.limits, out=cells)

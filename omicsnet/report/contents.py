@@ -11,7 +11,7 @@ from omicsnet.describe.driver_results import Drivers, Panel
 from omicsnet.describe.results import Description, Validation
 from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
 from omicsnet.evaluate.results import Verdict
-from omicsnet.heads.results import AssayTable
+from omicsnet.heads.metrics import AssayTable
 from omicsnet.settings.train import TrainSettings
 from omicsnet.training.results import Discovery
 

@@ -9,7 +9,7 @@ from omicsnet.cluster.results import Clustering
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
 from omicsnet.evaluate.assays import train_and_test
-from omicsnet.heads.results import AssayTable
+from omicsnet.heads.metrics import AssayTable
 from omicsnet.model.calls import calls_table
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.prepare.set_aside import SetAside

@@ -14,7 +14,7 @@ from omicsnet.describe.profile import Profile
 from omicsnet.errors import InputError
 from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
 from omicsnet.evaluate.results import Verdict
-from omicsnet.heads.results import AssayTable
+from omicsnet.heads.metrics import AssayTable
 from omicsnet.model import storage
 from omicsnet.model.subtype_model import SubtypeModel, model_folder
 from omicsnet.runs.inputs import cohort_identity

@@ -20,7 +20,8 @@ from omicsnet.stats.order import natural_order
 from omicsnet.wording import listed, with_names
 
 _WIDTH = 100
-# The notes that say that data went unused, a pattern for each topic. The report has all notes.
+# The notes that say that data went unused, or what a learner needs: a pattern for each topic.
+# The report has all notes.
 _UNUSED = (
     "Not read",
     "Not used(:|, as)|Taken for patients",
@@ -29,6 +30,7 @@ _UNUSED = (
     "count as sequenced",
     "as a code for a missing value",
     "list of features",
+    "[Tt]he learner ",
     "plays no part|left out: its autoencoder",
 )
 _FINDINGS = {

@@ -40,6 +40,7 @@ def summarise(results: Contents) -> dict[str, Any]:
     sentences = [text for text in verdict.sentences.values() if text] if verdict else []
     if results.validation:
         sentences.insert(0, results.validation.conclusion)
+    cautions = results.assays.cautions if results.assays else ()
     summary = {
         "format": SUMMARY_FORMAT,
         "method": None if results.labels_source else results.settings.method_name,
@@ -68,7 +69,7 @@ def summarise(results: Contents) -> dict[str, Any]:
         "accuracy": _accuracy(results),
         "validated": results.validation and results.validation.validated,
         "markers": results.description.top_markers if results.description else {},
-        "notes": list(discovery.embedding.notes) if discovery else [],
+        "notes": [*(discovery.embedding.notes if discovery else ()), *cautions],
         "seconds": results.seconds,
         "versions": results.versions,
         "checksums": results.cohort.checksums,

@@ -114,3 +114,27 @@ class ClassifierSettings:
     def __post_init__(self) -> None:
         if not 1 <= len({*self.learners, *self.own_learners}) <= 6:
             raise ValueError("classifier.learners and own_learners must name 1 to 6 learners.")
+
+    def unread(self) -> dict[str, str]:
+        """Map each key that the other values leave unread to the setting that would read it."""
+        unread = {
+            name: f"classifier.learners with {name}"
+            for name in ("logistic", "svm", "forest", "ffnn")
+            if name not in self.learners
+        }
+        if "ffnn" in self.fusions:
+            unread.pop("ffnn", None)
+        if self.scheme != "holdout":
+            unread["holdout_share"] = "classifier.scheme=holdout"
+        linear = set(self.fusions) == {"linear"}
+        alone = len({*self.learners, *self.own_learners}) == 1
+        if linear and alone and self.scheme == "no_holdout":
+            unread["scheme"] = "classifier.learners with a second learner to fuse"
+        tuned = {"svm", "ffnn"} | ({"logistic"} if len(self.logistic.costs) > 1 else set())
+        if linear and self.scheme == "holdout" and not tuned & set(self.learners):
+            unread["folds"] = "classifier.scheme=out_of_fold"
+        if set(self.inputs or ()) == {"bottleneck"}:
+            unread |= dict.fromkeys(("source", "selection"), "classifier.inputs with a layer")
+        if self.source == "features" and self.inputs and "bottleneck" not in self.inputs:
+            unread["refit_patients"] = "classifier.source=codes"
+        return unread

@@ -20,7 +20,7 @@ class PrepareSettings:
     max_missing_share: Share = 0.2
     # Patients missing more than this share of methylation probes count as not measured.
     max_patient_missing_share: Share = 0.9
-    # Fill a missing cell from the feature's mean, or from the nearest training patients.
+    # Fill a training patient's missing cell from the feature's mean, or from the nearest patients.
     imputation: Literal["mean", "knn"] = "mean"
     # How many nearest patients `knn` averages.
     neighbours: Count = 5
@@ -44,3 +44,7 @@ class PrepareSettings:
     def __post_init__(self) -> None:
         if self.follow_up_days and self.follow_up_days[0] > self.follow_up_days[1]:
             raise InputError("prepare.follow_up_days must rise, as in [1,3650].")
+
+    def unread(self) -> dict[str, str]:
+        """Map each key that the other values leave unread to the setting that would read it."""
+        return {} if self.imputation == "knn" else {"neighbours": "prepare.imputation=knn"}

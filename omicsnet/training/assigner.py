@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.data import Layer
-from omicsnet.heads.calibration import fit_calibration
+from omicsnet.heads.folds import Problem, plan_fits
 from omicsnet.heads.learners import learn_logistic
 from omicsnet.heads.predictors import Calibration, Stack, WeightedMean
-from omicsnet.heads.problem import Problem, plan_fits
+from omicsnet.heads.stacking import fit_calibration
 from omicsnet.model.profiling import profile_layer
 from omicsnet.model.routes import Assigner, Route, choose_routes, pool
 from omicsnet.model.subtype_model import SubtypeModel
@@ -22,19 +22,11 @@ _PANEL = ClassifierSettings(folds=5, logistic=LogisticSettings(costs=[1.0]))
 
 
 def build_assigner(task: Task, trained: Sequence[Trained]) -> Assigner:
+    """Join the routes with the profiles of what they read."""
     routes = tuple(each.route for each in trained)
-    embedder = task.embedding.embedder
-    profiles = {}
-    for name, layer in task.embedding.cohort.layers.items():
-        features = [
-            feature
-            for route in routes
-            if name in route.layers
-            for feature in route.features.get(name) or embedder.transforms[name].features
-        ]
-        if features:
-            profiles[name] = profile_layer(layer, features, task.codes)
-    return Assigner(profiles, routes, embedder, _calibrate_pooling(task, trained, list(profiles)))
+    profiles = task.profiles(routes)
+    pooling = _calibrate_pooling(task, trained, list(profiles))
+    return Assigner(profiles, routes, task.embedding.embedder, pooling)
 
 
 def _calibrate_pooling(

@@ -1,4 +1,4 @@
-"""The FFNN base learner and the FFNN fusion head."""
+"""The FFNN as a base learner and as a fusion head, and stacking as its callback."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,11 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 
+from omicsnet.heads.folds import Learned, Problem
 from omicsnet.heads.network import BatchedClassifiers
 from omicsnet.heads.predictors import NetworkClassifier
-from omicsnet.heads.problem import Learned, Problem
-from omicsnet.settings.classifier import FfnnSettings
+from omicsnet.heads.stacking import Stacked, fit_stack
+from omicsnet.settings.classifier import ClassifierSettings, FfnnSettings
 from omicsnet.training.data import Batch, TensorData
 from omicsnet.training.runner import train
 from omicsnet.training.runtime import Runtime
@@ -25,24 +26,18 @@ class FfnnModule(pl.LightningModule):
 
     held_losses: Tensor
 
-    def __init__(self, problem: Problem, settings: FfnnSettings) -> None:
+    def __init__(self, problem: Problem, settings: FfnnSettings, hidden: Sequence[int]) -> None:
         super().__init__()
         self.problem, self.settings = problem, settings
-        inputs, plan = problem.views.shape[2], problem.plan
         self.networks = BatchedClassifiers(
-            [inputs, *self.hidden_widths(inputs), plan.classes],
+            [problem.views.shape[2], *hidden, problem.plan.classes],
             settings.learning_rates,
-            len(plan.training),
+            len(problem.plan.training),
             settings.dropout,
             problem.seed,
         )
         # A buffer, so that it returns with the best epoch's weights.
         self.register_buffer("held_losses", torch.zeros(len(settings.learning_rates)))
-
-    @staticmethod
-    def hidden_widths(inputs: int) -> list[int]:
-        width = int(np.clip(2 ** math.ceil(math.log2(inputs) / 2 + 1), 16, 64))
-        return [width] if inputs <= 50 else [width, width // 2]
 
     def training_step(self, batch: Batch) -> Tensor:
         inputs, target, trains = batch
@@ -65,10 +60,11 @@ class FfnnModule(pl.LightningModule):
         return torch.optim.Adam(self.parameters(), lr=1.0, eps=1e-13, fused=True)
 
     def learned(self) -> Learned:
+        """Return the network of the best rate."""
         rate = int(self.held_losses.argmin())
 
         def member(fit: int) -> NetworkClassifier:
-            return NetworkClassifier(self.networks.freeze(rate, fit))
+            return NetworkClassifier(self.networks.member(rate, fit))
 
         chosen = self.settings.learning_rates[rate]
         return Learned(member(-1), self.problem.out_of_fold(member), {"learning_rate": chosen})
@@ -79,15 +75,44 @@ class FfnnModule(pl.LightningModule):
         return -scores.log_softmax(dim=2).gather(2, wanted).squeeze(2), activity
 
 
-class FusionHeadModule(FfnnModule):
-    """Its inputs are the base learners' probabilities, which need only one small layer."""
+class StackingCallback(pl.Callback):
+    """Trains the other learners on the FFNN's folds, and fuses them all into `stacked`."""
 
-    @staticmethod
-    def hidden_widths(inputs: int) -> list[int]:
-        return [max(16, inputs)]
+    stacked: Stacked
+
+    def __init__(self, settings: ClassifierSettings, runtime: Runtime, name: str) -> None:
+        self.settings, self.runtime, self.name = settings, runtime, name
+
+    def on_fit_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        assert isinstance(pl_module, FfnnModule)
+        self.stack(pl_module.problem, {"ffnn": pl_module.learned()})
+
+    def stack(self, problem: Problem, trained: dict[str, Learned]) -> None:
+        self.stacked = fit_stack(problem, self.settings, trained=trained, learn_head=self._head)
+
+    def _head(self, problem: Problem) -> Learned:
+        # Its inputs are the base learners' probabilities, which need only one small layer.
+        module = FfnnModule(problem, self.settings.ffnn, [max(16, problem.views.shape[2])])
+        _train(module, self.runtime, name=f"fusion head {self.name}")
+        return module.learned()
 
 
-def train_ffnn(
+def train_stack(
+    problem: Problem, settings: ClassifierSettings, runtime: Runtime, *, name: str
+) -> Stacked:
+    """Train every learner and fusion."""
+    callback = StackingCallback(settings, runtime, name)
+    if "ffnn" in settings.learners:
+        inputs = problem.views.shape[2]
+        width = int(np.clip(2 ** math.ceil(math.log2(inputs) / 2 + 1), 16, 64))
+        module = FfnnModule(problem, settings.ffnn, [width, width // 2][: 1 + (inputs > 50)])
+        _train(module, runtime, name=f"classifier {name}", callbacks=[callback])
+    else:
+        callback.stack(problem, {})
+    return callback.stacked
+
+
+def _train(
     module: FfnnModule, runtime: Runtime, *, name: str, callbacks: Sequence[pl.Callback] = ()
 ) -> None:
     plan, settings = module.problem.plan, module.settings

@@ -6,8 +6,8 @@ from typing import Literal
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.errors import InputError
-from omicsnet.heads.own import build_estimator
-from omicsnet.heads.results import FINAL
+from omicsnet.heads.metrics import FINAL
+from omicsnet.heads.own import check_learner
 from omicsnet.model.embedders import ConcatenatedEmbedder, Embedder
 from omicsnet.settings.classifier import ClassifierSettings
 from omicsnet.settings.train import TrainSettings
@@ -28,7 +28,7 @@ def check_classifier(cohort: Cohort, settings: TrainSettings) -> None:
     for name, learner in settings.classifier.own_learners.items():
         if name in (FINAL, *settings.classifier.learners) or name.startswith("fusion_"):
             raise InputError(f"classifier.own_learners.{name} takes a name in use. Rename it.")
-        build_estimator(name, learner)
+        check_learner(name, learner)
 
 
 def choose_inputs(

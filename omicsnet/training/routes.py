@@ -1,7 +1,7 @@
 """Training one classifier, and scoring it on patients who chose nothing."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,12 @@ import pandas as pd
 from omicsnet.cohort.data import Layer
 from omicsnet.cohort.references import References
 from omicsnet.cohort.scales import mvalues_to_betas
-from omicsnet.heads.calibration import fit_calibration
-from omicsnet.heads.problem import Plan, Problem, plan_fits
-from omicsnet.heads.results import FINAL
+from omicsnet.heads.folds import Plan, Problem, plan_fits, sample
+from omicsnet.heads.metrics import FINAL
 from omicsnet.heads.selection import rank_by_moderated_t, rank_by_tukey
-from omicsnet.heads.splits import sample
-from omicsnet.heads.stacking import Stacked
+from omicsnet.heads.stacking import Stacked, fit_calibration
+from omicsnet.model.profiles import LayerProfile
+from omicsnet.model.profiling import profile_layer
 from omicsnet.model.routes import Route, Scaling, gather
 from omicsnet.prepare.features import select_features
 from omicsnet.settings.train import TrainSettings
@@ -38,12 +38,30 @@ class Task:
     settings: TrainSettings
     references: References
     runtime: Runtime
+    _profiles: dict[tuple[str, frozenset[str]], LayerProfile] = field(default_factory=dict)
+
+    def profiles(
+        self, routes: Sequence[Route], coded: Collection[str] = ()
+    ) -> dict[str, LayerProfile]:
+        """Profile the features that these routes read, and those behind the `coded` layers."""
+        profiles, transforms = {}, self.embedding.embedder.transforms
+        for name, layer in self.embedding.cohort.layers.items():
+            lists = [route.features.get(name) for route in routes if name in route.layers]
+            lists += [None] * (name in coded)
+            features = frozenset(f for own in lists for f in own or transforms[name].features)
+            if features and (name, features) not in self._profiles:
+                self._profiles[name, features] = profile_layer(layer, features, self.codes)
+            if features:
+                profiles[name] = self._profiles[name, features]
+        return profiles
 
     def having(self, layers: tuple[str, ...], patients: pd.Index) -> pd.Index:
+        """Keep those who have all these layers."""
         has = self.embedding.cohort.presence.loc[patients, list(layers)]
         return patients[has.all(axis=1).to_numpy()]
 
     def sampled(self, patients: pd.Index, limit: int) -> pd.Index:
+        """Keep about `limit` patients, in their subtypes' proportions."""
         generator = np.random.default_rng(self.settings.seed)
         return patients[sample(self.codes[patients].to_numpy(), limit, generator)]
 
@@ -55,7 +73,8 @@ class Task:
         return plan, np.isin(np.arange(len(self.subtypes)), seen)
 
     def stack(self, plan: Plan, views: Floats, name: str) -> Stacked:
-        from omicsnet.training.stacking import train_stack
+        """Train the learners and fusions."""
+        from omicsnet.training.classifiers import train_stack
 
         problem = Problem(plan, views, self.settings.seed)
         return train_stack(problem, self.settings.classifier, self.runtime, name=name)
@@ -63,6 +82,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Trained:
+    """A route, with what its training leaves that the model does not keep."""
+
     name: str
     route: Route
     stacked: Stacked
@@ -78,6 +99,8 @@ class Trained:
 
 @dataclass(frozen=True)
 class Tested:
+    """Every learner's probabilities for one input's test patients."""
+
     input: Input
     patients: pd.Index
     opinions: dict[str, Floats]
@@ -128,14 +151,6 @@ def train_route(task: Task, wanted: Input, patients: pd.Index) -> Trained | None
     )
     unseen = route.widen(calibration(stacked.unseen_probabilities, present))
     return Trained(wanted.name, route, stacked, pd.DataFrame(unseen, patients[stacked.unseen]))
-
-
-def score_route(task: Task, wanted: Input, trained: Trained, patients: pd.Index) -> Tested:
-    route, layers = trained.route, task.embedding.cohort.layers
-    values = {name: layers[name].analysed.loc[patients] for name in wanted.layers}
-    unscaled = route.read(values, task.embedding.embedder)
-    opinions = trained.opinions(unscaled, route.presence(wanted.layers, len(patients)))
-    return Tested(wanted, patients, opinions, held_out=wanted.source == "features")
 
 
 def _choose_features(task: Task, layer: Layer, plan: Plan) -> list[tuple[str, ...]]:

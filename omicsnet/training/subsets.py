@@ -12,8 +12,8 @@ import pandas as pd
 from scipy import linalg
 
 from omicsnet.errors import InputError
-from omicsnet.heads.calibration import fit_calibration
-from omicsnet.model.embedders import SharedEmbedder
+from omicsnet.heads.stacking import fit_calibration
+from omicsnet.model.embedders import LayerValues, SharedEmbedder
 from omicsnet.model.routes import Route, with_presence
 from omicsnet.stats.arrays import Bools, Floats
 from omicsnet.stats.categories import stratified_folds
@@ -53,7 +53,11 @@ def random_subsets(has: Bools, generator: np.random.Generator) -> Bools:
 
 
 def train_any_subset(
-    task: Task, patients: pd.Index, tests: Mapping[Input, pd.Index], left_out: pd.Index
+    task: Task,
+    patients: pd.Index,
+    tests: Mapping[Input, pd.Index],
+    left_out: pd.Index,
+    values: LayerValues,
 ) -> tuple[Trained, list[Tested]]:
     """Train on `patients`, and score each input on its test patients, who are all `left_out`."""
     embedder, settings = task.embedding.embedder, task.settings.classifier
@@ -86,6 +90,7 @@ def train_any_subset(
     route = Route(layers, {}, scaling, stacked.stack, calibration, known, True, True)
     trained = Trained(name, route, stacked, pd.DataFrame())
     placer = refits[0][1] if refits else own
+    placer = replace(placer, codes=placer.embedder.layer_codes(values))
     tested = []
     for wanted, test in tests.items():
         shown = route.presence(wanted.layers, len(test))

@@ -5,24 +5,23 @@ import pytest
 import torch
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from omicsnet.heads.learners import learn_forest, learn_logistic, learn_svm
+from omicsnet.heads.folds import Problem, plan_fits
+from omicsnet.heads.learners import landmarks, learn_forest, learn_logistic, learn_svm
 from omicsnet.heads.network import BatchedClassifiers
-from omicsnet.heads.own import learn_own
-from omicsnet.heads.problem import Problem, plan_fits
 from omicsnet.heads.stacking import fit_weights, weight_grid
 from omicsnet.settings.classifier import (
     ClassifierSettings,
     FfnnSettings,
     ForestSettings,
     LogisticSettings,
-    OwnLearner,
     SvmSettings,
 )
+from omicsnet.training.classifiers import train_stack
 from omicsnet.training.runtime import Runtime
-from omicsnet.training.stacking import train_stack
 
 QUICK = ClassifierSettings(forest=ForestSettings(trees=30), ffnn=FfnnSettings(max_epochs=15))
 
@@ -41,12 +40,28 @@ def make(classes, settings=QUICK):
 def test_the_stored_svm_gives_scikit_learns_decisions(classes):
     problem, new, _ = make(classes)
     machine = learn_svm(problem, SvmSettings(costs=[3], gammas=[0.8])).predictor
-    reference = SVC(C=3, gamma=0.1, decision_function_shape="ovo").fit(*problem.training_set())
+    points, (inputs, target) = landmarks(problem), problem.training_set()
+    features = Nystroem(gamma=0.1, n_components=len(points)).fit(points).transform
+    reference = SVC(C=3, kernel="linear", decision_function_shape="ovo").fit(
+        features(inputs), target
+    )
 
-    expected = reference.decision_function(new)
+    expected = reference.decision_function(features(new))
     expected = -expected[:, None] if classes == 2 else expected
-    np.testing.assert_allclose(machine.decisions(new), expected, atol=1e-6)
-    assert np.mean(machine(new).argmax(axis=1) == reference.predict(new)) > 0.95  # votes can tie
+    np.testing.assert_allclose(machine.decisions(new), expected, atol=5e-3)  # libsvm's tolerance
+    exact = SVC(C=3, gamma=0.1).fit(inputs, target)
+    assert np.mean(machine(new).argmax(axis=1) == exact.predict(new)) > 0.9
+
+
+@pytest.mark.parametrize("count", [3, 12, 200])
+def test_a_landmark_is_the_mean_of_different_patients_however_many_rows_each_has(count):
+    patients = np.arange(count).repeat(np.arange(count) % 7 + 1)
+    plan = plan_fits(patients % 2, patients, QUICK, seed=0)
+    # A row says whose it is, so a landmark gives each patient's share in it.
+    shares = landmarks(Problem(plan, np.eye(count)[patients][None], seed=0))
+
+    assert shares.max() <= 1 / min(count, 5)
+    np.testing.assert_allclose(shares.sum(axis=1), 1)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -66,7 +81,7 @@ def test_the_stored_forest_and_logistic_give_scikit_learns_probabilities(classes
 def test_each_batched_network_trains_as_it_would_alone_at_its_own_rate():
     rates, inputs = [1e-2, 1e-4], torch.randn(20, 6, generator=torch.Generator().manual_seed(0))
     batch = BatchedClassifiers([6, 5, 3], rates, fits=1, dropout=0.0, seed=0)
-    start = batch.freeze(0, 0).steps
+    start = batch.member(0, 0).steps
     optimiser = torch.optim.Adam(batch.parameters(), lr=1.0, eps=1e-13)
     for _ in range(10):
         optimiser.zero_grad()
@@ -82,7 +97,7 @@ def test_each_batched_network_trains_as_it_would_alone_at_its_own_rate():
             plain.zero_grad()
             (alone(inputs) - 1).square().mean().backward()
             plain.step()
-        ours = batch.freeze(index, 0)(inputs.numpy())
+        ours = batch.member(index, 0)(inputs.numpy())
         np.testing.assert_allclose(ours, alone(inputs).detach(), atol=2e-5)
 
 
@@ -128,7 +143,7 @@ def test_out_of_fold_probabilities_know_nothing_of_random_labels_even_with_copie
 
     stacked = train_stack(problem, settings, Runtime(), name="test")
 
-    assert np.mean(stacked.learners["forest"](x).argmax(axis=1) == y) == 1
+    assert np.mean(stacked.learners["forest"].predictor(x).argmax(axis=1) == y) == 1
     assert np.mean(stacked.unseen_probabilities.argmax(axis=1) == y) < 0.64
 
 
@@ -138,14 +153,3 @@ def test_the_holdout_scheme_keeps_two_fifths_from_the_learners():
     assert plan.fusing.mean() == pytest.approx(0.4, abs=0.02)
     assert not (plan.training & plan.fusing).any()
     assert (plan.training[-1] | plan.fusing).all()
-
-
-def test_an_imitation_makes_the_calls_of_the_estimator_that_it_stands_for():
-    problem, new, _ = make(3)
-    own = OwnLearner("sklearn.linear_model.LogisticRegression", {"C": 0.5})
-
-    imitation = learn_own(problem, "mine", own).predictor
-
-    expected = LogisticRegression(C=0.5).fit(*problem.training_set()).predict_proba(new)
-    assert np.abs(imitation(new) - expected).mean() < 0.02
-    assert np.mean(imitation(new).argmax(axis=1) == expected.argmax(axis=1)) > 0.97

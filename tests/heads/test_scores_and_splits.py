@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 from sklearn import metrics
 
-from omicsnet.heads.calibration import fit_calibration
+from omicsnet.heads.folds import held_out_sets, plan_fits
 from omicsnet.heads.metrics import score_splits, wilson_interval
-from omicsnet.heads.predictors import softmax
 from omicsnet.heads.selection import rank_by_moderated_t, rank_by_tukey
-from omicsnet.heads.splits import cross_validation, held_out_sets
-from omicsnet.settings.classifier import SelectionSettings
+from omicsnet.heads.stacking import fit_calibration
+from omicsnet.settings.classifier import ClassifierSettings, SelectionSettings
 
 
 def test_scores_equal_scikit_learns_ties_included():
@@ -49,13 +48,13 @@ def test_eight_flawless_calls_do_not_claim_certainty():
 def test_calibration_undoes_an_overconfidence_that_only_one_layer_has():
     generator = np.random.default_rng(0)
     scores = generator.normal(size=(6000, 3)) * 1.5
-    target = generator.multinomial(1, softmax(scores)).argmax(axis=1)
+    target = generator.multinomial(1, special.softmax(scores, axis=1)).argmax(axis=1)
     present = np.array([[True, False], [False, True], [True, True]])[np.arange(6000) % 3]
-    stated = softmax(scores * np.where(present[:, :1], 1, 2.0))
+    stated = special.softmax(scores * np.where(present[:, :1], 1, 2.0), axis=1)
 
     calibrated = fit_calibration(stated, target, present)(stated, present)
 
-    assert np.abs(calibrated - softmax(scores)).mean() < 0.015
+    assert np.abs(calibrated - special.softmax(scores, axis=1)).mean() < 0.015
 
 
 def test_five_test_sets_of_a_fifth_cover_each_patient_once_and_spare_tiny_classes():
@@ -70,7 +69,8 @@ def test_five_test_sets_of_a_fifth_cover_each_patient_once_and_spare_tiny_classe
 def test_every_fold_trains_on_every_class():
     target = np.repeat([0, 1, 2], [20, 2, 1])
 
-    training, held = cross_validation(target, 5, seed=0)
+    plan = plan_fits(target, np.arange(23), ClassifierSettings(folds=5), seed=0)
+    training, held = plan.training[:-1], plan.held
 
     assert (held.sum(axis=0) == 1).all()
     assert not (training & held)[:, :22].any()

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from omicsnet.errors import InputError
-from omicsnet.heads.splits import held_out_sets
+from omicsnet.heads.folds import held_out_sets
+from omicsnet.heads.metrics import METRICS, score_splits
 from omicsnet.runs.fit import classify, fit_subtypes
 from omicsnet.settings.predict import PredictSettings
 from omicsnet.stats.categories import encode
@@ -75,6 +76,30 @@ def test_the_test_patients_choose_nothing(fit_of, settings_of, training, new, me
     assert not np.allclose(after_spoiling(labels.index[~tested][:20]), untouched, atol=1e-6)
 
 
+@pytest.mark.parametrize("method", ["shared", "khadirnaikar2023", "takahashi2020"])
+def test_the_reported_scores_are_those_of_predict_where_cells_are_missing(
+    fit_of, settings_of, training, method
+):
+    discovery, layer = fit_of(method).discovery, training.layers["mrna"]
+    labels = discovery.clustering.labels.sort_index()
+    tested = labels[held_out_sets(encode(labels)[0], 0.3, 1, np.random.default_rng([0, 1]))[0]]
+    gaps = np.random.default_rng(0).random(layer.values.shape) < 0.3
+    values = layer.values.mask(gaps & layer.patients.isin(tested.index)[:, None])
+    cohort = replace(training, layers=training.layers | {"mrna": replace(layer, values=values)})
+    discovery = replace(discovery, embedding=replace(discovery.embedding, cohort=cohort))
+    more = {"inputs": ["mrna"], "test_share": 0.3, "test_splits": 1, "refit_patients": 0}
+
+    fit = classify(discovery, settings_of(method, classifier=more))
+
+    has = cohort.presence.loc[tested.index]
+    tested = tested[has["mrna"] & (has.sum(axis=1) > 1)]
+    calls = fit.model.predict({"mrna": values.loc[tested.index]}, PredictSettings(withhold=False))
+    probabilities = calls.loc[tested.index].filter(regex="^p_").to_numpy()
+    expected = score_splits([(probabilities, encode(tested)[0], np.arange(len(tested)))], 0)
+    for name in ("patients", *METRICS):
+        assert fit.assays.final.loc["mrna", name] == pytest.approx(expected[name], abs=1e-6), name
+
+
 def test_the_bottleneck_alone_says_why_it_cannot_call_from_one_layer(fit_of, settings_of, new):
     settings = settings_of("khadirnaikar2023", classifier={"inputs": ["bottleneck"]})
 
@@ -117,7 +142,7 @@ def test_one_subtype_or_an_early_stop_trains_no_classifier(fit_of, settings_of, 
     ("classifier", "message"),
     [
         ({"inputs": ["mrna+protein"]}, "any of mrna, methylation"),
-        ({"own_learners": {"mine": {"estimator": "nowhere.Thing"}}}, "cannot make"),
+        ({"own_learners": {"mine": {"estimator": "nowhere.Thing"}}}, "cannot be imported"),
         ({"own_learners": {"mine": {"estimator": "collections.Counter"}}}, "predict_proba"),
     ],
 )

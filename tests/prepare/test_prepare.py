@@ -48,22 +48,18 @@ def test_the_papers_expression_recipe_matches_scikit_learn():
     np.testing.assert_allclose(found.inputs, expected, atol=1e-5)
 
 
-def test_new_patients_are_imputed_from_training_patients_only():
-    values = table(missing=0.03)
-    training, new = values[:45], values[45:].drop(columns="f03")
-    transform = prepared(training, KHADIRNAIKAR, "rppa").transform
-    features = list(transform.features)
-    imputer = KNNImputer().fit(training[features])
+def test_a_batch_of_one_patient_is_not_stored_as_an_effect():
+    values = table()
+    covariates = pd.DataFrame({"batch": ["a"] * 30 + ["b"] * 29 + ["c"]}, values.index)
 
-    expected = imputer.transform(new.reindex(columns=features))
+    effects = prepared(values, DEFAULT, covariates=covariates).transform.removal.effects
 
-    expected -= imputer.transform(training[features]).mean(axis=0)
-    np.testing.assert_allclose(transform.apply(new), expected, atol=1e-5)
+    assert np.corrcoef(centred(values).iloc[-1], effects)[0, 1:].max() < 0.6
 
 
 @pytest.mark.parametrize("settings", [DEFAULT, KHADIRNAIKAR, TAKAHASHI])
 def test_a_patient_is_transformed_alike_alone_and_with_features_reordered(settings):
-    values = table(missing=0.02)
+    values = table(missing=0.02 if settings.imputation == "mean" else 0)
     found = prepared(values, settings)
 
     alone = found.transform.apply(values.iloc[[7], ::-1])

@@ -11,7 +11,7 @@ from omicsnet.cohort.references import References
 from omicsnet.describe.subtypes import describe_subtypes
 from omicsnet.evaluate.confounding import Confounding
 from omicsnet.evaluate.results import Verdict
-from omicsnet.heads.results import AssayTable
+from omicsnet.heads.metrics import AssayTable
 from omicsnet.report.contents import Contents
 from omicsnet.report.write import write_report
 from omicsnet.settings.describe import DescribeSettings

@@ -137,6 +137,20 @@ def test_users_add_an_autoencoder_a_clusterer_and_a_learner(cohort_folder, monke
     assert pd.crosstab(run.subtypes["subtype"], truth).max().sum() > 0.75 * len(truth)
 
 
+def test_a_run_says_that_a_users_learner_keeps_patients(cohort_folder, tmp_path):
+    near = {"estimator": "sklearn.neighbors.KNeighborsClassifier"}
+    classifier = {"learners": [], "own_learners": {"near": near}}
+
+    run = omicsnet.train(
+        cohort_folder, out=tmp_path / "run", k=3, stop_after="classify", classifier=classifier
+    )
+
+    assert any("near keeps rows" in note for note in run.summary["notes"])
+    assert "near keeps rows" in " ".join(repr(run).split())
+    saved = omicsnet.predict(tmp_path / "run", cohort_folder)
+    pd.testing.assert_frame_equal(saved, omicsnet.predict(run, cohort_folder))
+
+
 def test_part_of_a_cohort_does_not_pass_for_the_whole(finished_run, cohort_folder):
     cohort = omicsnet.read_cohort(cohort_folder)
     half = cohort.subset(cohort.patients[::2])

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from omicsnet.heads.results import FINAL, METRICS, AssayTable
+from omicsnet.heads.metrics import FINAL, METRICS, AssayTable
 from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.labels import label_rows
 from omicsnet.report.charts.matrix import matrix
@@ -86,7 +86,7 @@ def _printed(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def assay_blocks(assays: AssayTable, palette: Palette) -> Iterator[Block]:
-    yield from (Text(palette.in_text(note)) for note in assays.notes)
+    yield from (Text(palette.in_text(note)) for note in (*assays.notes, *assays.cautions))
     if assays.scores.empty:
         return
     caption = (
