@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import confusion_matrix
 
 from omicsnet.heads.folds import held_out_sets
 from omicsnet.heads.metrics import FINAL, METRICS, AssayTable, score_splits
@@ -18,7 +19,7 @@ _SCORES = [f"{name}{end}" for name in METRICS for end in ("", "_low", "_high")]
 
 
 def train_and_test(task: Task) -> tuple[list[Trained], AssayTable]:
-    """With one split, the classifiers returned are the very ones that were scored."""
+    """Train and score each input. With one split, those returned are the very ones scored."""
     settings, patients = task.settings.classifier, task.codes.index
     inputs = choose_inputs(settings, list(task.embedding.cohort.layers), task.embedding.embedder)
     generator = np.random.default_rng([task.settings.seed, 1])
@@ -89,7 +90,6 @@ def _table(
     task: Task, inputs: Sequence[Input], trained: Sequence[Trained], tested: Sequence[Tested]
 ) -> AssayTable:
     rows, confusion, skipped = [], {}, []
-    count = len(task.subtypes)
     for each in inputs:
         splits = [result for result in tested if result.input == each]
         if not splits:
@@ -98,17 +98,16 @@ def _table(
         places = [task.codes.index.get_indexer(split.patients) for split in splits]
         truths = [task.codes.to_numpy()[place] for place in places]
         about = {"input": each.name, "source": each.source}
-        about_split = {"held_out": all(split.held_out for split in splits)}
+        held_out = all(split.held_out for split in splits)
         for learner in splits[0].opinions:
             opinions = [split.opinions[learner] for split in splits]
             scores = score_splits(
                 list(zip(opinions, truths, places, strict=True)), task.settings.seed
             )
-            rows.append(about | {"learner": learner} | about_split | scores)
+            rows.append(about | {"learner": learner, "held_out": held_out} | scores)
         calls = np.concatenate([split.opinions[FINAL].argmax(axis=1) for split in splits])
-        counts = np.bincount(np.concatenate(truths) * count + calls, minlength=count**2)
         confusion[each.name] = pd.DataFrame(
-            counts.reshape(count, count),
+            confusion_matrix(np.concatenate(truths), calls, labels=range(len(task.subtypes))),
             pd.Index(task.subtypes, name="subtype"),
             pd.Index(task.subtypes, name="called"),
         )

@@ -1,1 +1,1 @@
-"""Base learners, their fusion and their calibration."""
+"""Classifiers of subtypes: base learners, their fusion and calibration, and their scores."""

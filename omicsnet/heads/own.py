@@ -52,18 +52,18 @@ def learn_own(problem: Problem, name: str, learner: OwnLearner) -> Learned:
 
     probes = landmarks(problem)
     stored, classes = _store(name, train(-1), probes)
-    notes = []
+    notes: tuple[str, ...] = ()
     if classes:
-        notes.append(
+        notes += (
             f"To predict with the learner {name}, register {', '.join(classes)}: name each module "
-            "in OMICSNET_PLUGINS, or pass each class to omicsnet.register."
+            "in OMICSNET_PLUGINS, or pass each class to omicsnet.register.",
         )
     if _keeps_rows(stored, problem.training_set()[0]):
-        notes.append(
+        notes += (
             f"The learner {name} keeps rows of the training patients, so the saved model holds "
-            "them. Share it only as you would share the data."
+            "them. Share it only as you would share the data.",
         )
-    return Learned(stored, problem.out_of_fold(lambda fit: train(fit).predict_proba), {}, (*notes,))
+    return Learned(stored, problem.out_of_fold(lambda fit: train(fit).predict_proba), {}, notes)
 
 
 def _build(name: str, learner: OwnLearner, seed: int) -> Any:

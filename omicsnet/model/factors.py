@@ -14,6 +14,7 @@ _FILLING_ROUNDS = 3
 
 
 def standard_scores(values: Floats, mean: Floats, spread: Floats) -> Floats:
+    """Return capped z-scores."""
     return np.asarray(np.clip((values - mean) / spread, -_LARGEST_SCORE, _LARGEST_SCORE))
 
 

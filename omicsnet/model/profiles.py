@@ -30,6 +30,8 @@ class Library:
 
 @dataclass(frozen=True)
 class LayerProfile:
+    """A summary of one layer's training patients."""
+
     kind: Kind
     scale: Scale
     # Every feature that the model reads, and their distribution on the analysis scale.
@@ -77,4 +79,5 @@ class LayerProfile:
 
 
 def expectations(profiles: Mapping[str, LayerProfile]) -> dict[str, Expected]:
+    """Tell the reader of a new cohort what each layer should look like."""
     return {name: Expected(p.kind, p.scale, p.features) for name, p in profiles.items()}

@@ -35,3 +35,30 @@ def test_a_model_of_format_1_withholds_the_calls_that_its_release_did():
     # As given by omicsnet 0.2.0.
     assert calls(far) == ["C2", "C2", "-", "-", "-", "-", "-"]
     assert calls(noise) == ["C2", "-", "-", "-", "-", "C2", "C2"]
+
+
+def assert_calls_of_format_1(name, cohort, file):
+    folder = RELEASES / "format_1" / name
+    expected = pd.read_csv(folder / file, sep="\t", index_col=0)
+    calls = SubtypeModel.load(folder).predict(cohort)
+    pd.testing.assert_frame_equal(calls[expected.columns], expected, atol=1e-6, rtol=0)
+
+
+def test_a_users_learner_in_format_1_makes_the_same_calls():
+    assert_calls_of_format_1("own_learner", RELEASES / "format_1" / "cohort", "calls.tsv")
+
+
+def test_a_model_of_format_1_still_fills_gaps_from_its_nearest_patients():
+    layers = read_cohort(RELEASES / "format_1" / "cohort").layers
+    gapped = {
+        name: layer.values.mask(np.indices(layer.values.shape).sum(axis=0) % 4 == 0)
+        for name, layer in layers.items()
+    }
+    assert_calls_of_format_1("khadirnaikar2023", gapped, "calls_with_gaps.tsv")
+    # Those calls are near certain, so the codes are the finer check.
+    folder = RELEASES / "format_1" / "khadirnaikar2023"
+    expected = pd.read_csv(folder / "codes_with_gaps.tsv", sep="\t", index_col=0)
+    codes = SubtypeModel.load(folder).embedder.embed(
+        {name: layers[name].analysed.mask(gapped[name].isna()) for name in layers}
+    )
+    np.testing.assert_allclose(codes.loc[expected.index], expected, atol=1e-5)
