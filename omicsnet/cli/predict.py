@@ -5,6 +5,8 @@ Assigns patients from whichever of the model's layers they have.
   model=RUN           a run folder, or its model folder
   cohort=DIR          a folder of tables or a cohort.yaml
   out=FILE            a new .tsv or .csv file; without it, the calls are printed
+  embedding=FILE      also write the patients' coordinates
+  rebuilt=DIR         also write their absent layers, as rebuilt from the others
   layers=[rppa]       use only these layers
   reference=DIR       a gene table, to translate Ensembl or Entrez identifiers
   panel=LAYER         call from the small feature panel that the run chose for this layer
@@ -56,5 +58,7 @@ def run(arguments: list[str]) -> None:
         )
     if model.warning:
         print(model.warning)
-    if settings.out is not None:
-        print(f"Calls: {settings.out}")
+    written = {"Calls": settings.out, "Embedding": settings.embedding, "Rebuilt": settings.rebuilt}
+    for name, place in written.items():
+        if place is not None:
+            print(f"{name}: {place}")

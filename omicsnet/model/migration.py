@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from omicsnet.model.embedder import numbered
+
 
 def migrate(model: Any, version: int, folder: Path) -> Any:
     if version < 2:
@@ -14,8 +16,36 @@ def migrate(model: Any, version: int, folder: Path) -> Any:
                 _add_factor_model(profile)
             for route in assigner["routes"]:
                 _convert_own_learners(route["stack"]["learners"])
+        if embedder := model["assigner"]["embedder"]:
+            _split_into_parts(embedder)
         model["structure"] = _structure_of_run(folder)
     return model
+
+
+def migrate_record(record: Any, version: int, folder: Path) -> Any:
+    """A run with no model keeps its embedder in its record."""
+    if version < 2 and "$outside" not in (embedder := record["discovery"]["embedding"]["embedder"]):
+        _split_into_parts(embedder)
+    return record
+
+
+def _split_into_parts(embedder: dict[str, Any]) -> None:
+    """Format 1 has three kinds of embedder, whose networks are dense steps on the features."""
+    transforms = embedder["transforms"]
+    if "covariance" in embedder:
+        axes = {"axes": embedder.pop("encoders"), "covariance": embedder.pop("covariance")}
+        names = numbered(len(axes["covariance"]) // len(axes["axes"]))
+        scope, parts = "any", [(axes, {"steps": []}, names)]
+    elif "code_names" in embedder:
+        by_layer, networks = embedder.pop("code_names"), embedder.pop("encoders")
+        scope, parts = "each", [({"layers": [n]}, networks[n], by_layer[n]) for n in networks]
+    else:
+        network = embedder.pop("encoder")
+        features = sum(len(set(own["genes"] or own["features"])) for own in transforms.values())
+        names = numbered(len(network["steps"][-1]["bias"]) if network["steps"] else features)
+        scope, parts = "all", [({"layers": list(transforms)}, network, names)]
+    keys = ("encoder", "output", "names")
+    embedder.update(scope=scope, parts=[dict(zip(keys, part, strict=True)) for part in parts])
 
 
 def _add_factor_model(profile: dict[str, Any]) -> None:

@@ -130,7 +130,7 @@ class Assigner:
                 continue
             layers = [name for name in layers if any(name in route.layers for route in routes)]
             given = {
-                name: self._filled(name, values[name].loc[usable.index[rows]]) for name in layers
+                name: self.filled(name, values[name].loc[usable.index[rows]]) for name in layers
             }
             opinions = [
                 route(route.read(given, self.embedder), route.presence(layers, rows.sum()))
@@ -144,7 +144,8 @@ class Assigner:
                     result[rows] = self.pooling(result[rows], present)
         return result, list(used)
 
-    def _filled(self, layer: str, values: pd.DataFrame) -> pd.DataFrame:
+    def filled(self, layer: str, values: pd.DataFrame) -> pd.DataFrame:
+        """Predict each patient's missing cells from their others."""
         transform = self.embedder.transforms.get(layer) if self.embedder else None
         if transform is not None and transform.neighbours is not None:
             return values  # a model of format 1 imputes from its stored patients

@@ -125,6 +125,21 @@ class SubtypeModel:
         calls = shown(self.assign(cohort, settings, like=like), self.shown_names)
         return self.warned(calls)
 
+    def embed(self, cohort: Any, settings: PredictSettings = _DEFAULTS) -> pd.DataFrame:
+        """Return the coordinates of the patients who get a call, from the layers that it used."""
+        embedder, values = self._called_values(cohort, settings)
+        return embedder.embed(values)
+
+    def rebuild(
+        self, cohort: Any, settings: PredictSettings = _DEFAULTS
+    ) -> dict[str, pd.DataFrame]:
+        """Predict, for the patients who get a call, each layer that it did not use.
+
+        The values are on the analysis scale, and for mutations they are probabilities.
+        """
+        embedder, values = self._called_values(cohort, settings)
+        return embedder.rebuild(values)
+
     def warned(self, calls: pd.DataFrame) -> pd.DataFrame:
         """Issue the model's `warning`, if it has one, and add it to the table."""
         if self.warning is None:
@@ -198,6 +213,26 @@ class SubtypeModel:
                 "subtypes, or stopped before classify, has none."
             )
         return storage.load(cls, folder, migrate)
+
+    def _called_values(
+        self, cohort: Any, settings: PredictSettings
+    ) -> tuple[Embedder, LayerValues]:
+        assigner = self._assigner(settings)
+        if assigner.embedder is None:
+            raise InputError("A panel has no embedding, and rebuilds nothing. Leave out panel=.")
+        cohort = read_cohort(cohort, expected=expectations(self.profiles(settings)))
+        used = self.assign(cohort, settings).dropna(subset="subtype")["layers"]
+        values = {}
+        for name, frame in self.analysed(cohort, settings).items():
+            patients = used.index[[f",{name}," in f",{layers}," for layers in used]]
+            if len(patients) and name in assigner.embedder.transforms:
+                values[name] = assigner.filled(name, frame.loc[patients])
+        if not values:
+            raise InputError(
+                "No patient gets a call from an embedded layer, so none can be placed. Predict "
+                "without embedding= and rebuilt= to see why."
+            )
+        return assigner.embedder, values
 
     def _assigner(self, settings: PredictSettings) -> Assigner:
         if settings.panel is None:

@@ -67,6 +67,9 @@ def pinned(settings: Settings) -> Settings:
         cohort=absolute(settings.cohort),
         reference=absolute(settings.reference),
         features=absolute(settings.features),
+        autoencoder=replace(
+            settings.autoencoder, start_from=absolute(settings.autoencoder.start_from)
+        ),
         threads=settings.threads or default_threads(),
         describe=replace(
             describe, drivers=absolute(describe.drivers), fractions=absolute(describe.fractions)

@@ -1,9 +1,11 @@
-"""Prediction, from a model and a cohort to a table of calls. It imports no torch."""
+"""Prediction, from a model and a cohort to a table of calls. It imports no Lightning."""
 
 import csv
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 
@@ -35,24 +37,48 @@ def predict_calls(
     """`source` is a cohort held in memory, in place of `settings.cohort`."""
     if source is None and settings.cohort is None:
         raise InputError("predict needs cohort=DIR: the patients to assign.")
-    suffix = Path(settings.out or "").suffix.lower()
-    if suffix in _OTHER_FORMATS:
-        raise InputError(
-            f"predict writes plain text, so out cannot end in {suffix}. End it in .csv or .tsv; "
-            "spreadsheets open both."
-        )
     source = Path(str(settings.cohort)).expanduser() if source is None else source
     expected = expectations(model.profiles(settings))
-    out = nullcontext() if settings.out is None else new_file(Path(settings.out).expanduser())
-    with out as unfinished:
+    if settings.out is not None and settings.out == settings.embedding:
+        raise InputError("out and embedding name the same file. Give each its own.")
+    # No file takes its name until all are written.
+    with ExitStack() as files:
+        write_calls = _claim(files, "out", settings.out)
+        write_embedding = _claim(files, "embedding", settings.embedding)
         references = open_references(settings.reference)
         cohort = read_cohort(source, references, layers=settings.layers, expected=expected)
         calls = model.predict(cohort, settings)
-        if unfinished is not None:
-            write_table(calls, unfinished, index=True)
-            if suffix == ".csv":
-                _use_commas(unfinished)
+        write_calls(calls)
+        if settings.embedding is not None:
+            write_embedding(model.embed(cohort, settings))
+        if settings.rebuilt is not None:
+            if not (rebuilt := model.rebuild(cohort, settings)):
+                raise InputError(
+                    "No called patient lacks a layer that the network reads, so there is nothing "
+                    "to rebuild. Leave out rebuilt=, or hide a layer with layers=[...]."
+                )
+            for name, table in rebuilt.items():
+                _claim(files, "rebuilt", f"{settings.rebuilt}/{quote(name, safe='')}.tsv")(table)
     return calls
+
+
+def _claim(files: ExitStack, setting: str, path: str | None) -> Callable[[pd.DataFrame], None]:
+    """Refuse a place that cannot be written, and return what writes a table there."""
+    if path is None:
+        return lambda table: None
+    if (suffix := Path(path).suffix.lower()) in _OTHER_FORMATS:
+        raise InputError(
+            f"predict writes plain text, so {setting} cannot end in {suffix}. End it in .csv or "
+            ".tsv; spreadsheets open both."
+        )
+    unfinished = files.enter_context(new_file(Path(path).expanduser()))
+
+    def write(table: pd.DataFrame) -> None:
+        write_table(table, unfinished, index=True)
+        if suffix == ".csv":
+            _use_commas(unfinished)
+
+    return write
 
 
 def _use_commas(table: Path) -> None:

@@ -16,6 +16,7 @@ from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
 from omicsnet.evaluate.results import Verdict
 from omicsnet.heads.metrics import AssayTable
 from omicsnet.model import storage
+from omicsnet.model.migration import migrate_record
 from omicsnet.model.subtype_model import SubtypeModel, model_folder
 from omicsnet.runs.inputs import cohort_identity
 from omicsnet.runs.result import Run
@@ -91,7 +92,7 @@ def load_profile(path: Path) -> Profile:
 
 
 def _read(run: Path) -> dict[str, Any]:
-    return storage.load(dict[str, Any], run / _RECORD)
+    return storage.load(dict[str, Any], run / _RECORD, migrate_record)
 
 
 def _build(kind: Any, values: Any, run: Path) -> Any:

@@ -56,3 +56,18 @@ class ClusterSettings:
                 "PAC needs a consensus. With cluster.consensus=false, "
                 "set cluster.choose_by=silhouette."
             )
+
+    def unread(self) -> dict[str, str]:
+        """Map each key that the other values leave unread to the setting that would read it."""
+        unread = {}
+        if not self.consensus:
+            keys = ["resamples", "refits", "adaptive", "view", "pac_bounds"]
+            keys += ["resample_share"] * (self.choose_by != "evidence")
+            unread |= dict.fromkeys(keys, "cluster.consensus=true")
+        elif not self.adaptive:
+            unread["view"] = "cluster.adaptive=true"
+        if self.choose_by != "evidence" and not (self.consensus and self.adaptive):
+            unread["min_share"] = "cluster.choose_by=evidence"
+        if self.skip_if_repeats is None:
+            unread["repeat_threshold"] = "a column in cluster.skip_if_repeats"
+        return unread

@@ -35,6 +35,10 @@ class PredictSettings:
     cohort: str | None = None
     # The table of calls to write: comma-separated if it ends in .csv, else tab-separated.
     out: str | None = None
+    # A table to write the called patients' coordinates into.
+    embedding: str | None = None
+    # A folder to write the called patients' absent layers into, as rebuilt from their others.
+    rebuilt: str | None = None
     # A folder with a gene table, to translate Ensembl or Entrez identifiers.
     reference: str | None = None
     # The layers to use; null takes all that the model knows.

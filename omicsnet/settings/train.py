@@ -67,6 +67,26 @@ class TrainSettings:
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     logger: LoggerSettings = field(default_factory=LoggerSettings)
 
+    def unread(self) -> dict[str, str]:
+        """Map each dotted key or section that this method does not read to what would read it."""
+        unread = {
+            f"{section}.{key}": reader
+            for section in ("prepare", "autoencoder", "cluster", "classifier")
+            for key, reader in getattr(self, section).unread().items()
+        }
+        network, classifier = self.autoencoder, self.classifier
+        if network.encoder not in ("shared", "linear"):
+            unread["cluster.refits"] = "autoencoder=shared or linear"
+        if not network.any_layers:
+            unread["classifier.refit_patients"] = "an autoencoder for any layers, such as shared"
+        elif classifier.source == "codes":
+            unread["classifier.selection"] = "classifier.source=features"
+        if not self.screen.enabled:
+            keys = vars(self.screen).keys() - {"enabled"}
+            keys -= {"endpoint"} if self.prepare.follow_up_days else set()
+            unread |= {f"screen.{key}": "method=takahashi2020" for key in keys}
+        return unread
+
 
 @dataclass(frozen=True)
 class DescribeCommandSettings(TrainSettings):

@@ -5,7 +5,7 @@ patient's will. So the test patients, and those who calibrate, are placed by ref
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
