@@ -1,1 +1,1 @@
-# A GPU where there is one, else the CPU. These are the defaults.
+# A GPU where one works, else the CPU. These are the defaults.

@@ -1,2 +1,1 @@
 accelerator: gpu
-precision: bf16-mixed

@@ -28,6 +28,8 @@ _RESULTS = (
 
 @dataclass(frozen=True)
 class RunFolder:
+    """A claimed folder, with its staged results and its checkpoints."""
+
     path: Path
 
     @property
@@ -47,6 +49,7 @@ class RunFolder:
 
     @property
     def resumable(self) -> bool:
+        """Whether any network has a checkpoint here."""
         return any((self.path / _WORK).glob("*.ckpt"))
 
 
@@ -65,6 +68,7 @@ def new_folder(kind: str) -> Path:
 
 
 def is_finished(path: Path) -> bool:
+    """Return whether a folder holds a complete run."""
     return (path / SUMMARY).is_file()
 
 

@@ -1,14 +1,17 @@
 """Reading finished runs and the jobs of a sweep, and the order in which they rank."""
 
+import itertools
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock, Timeout
 
 from omicsnet.cohort.tables import read_table
 from omicsnet.errors import InputError
@@ -49,11 +52,24 @@ def _defaults() -> dict[str, Any]:
 
 
 def job_folders(sweep: Path) -> list[Path]:
+    """Return a sweep's jobs, in the order of their numbers."""
     folders = (path.parent for path in sweep.glob(f"*/{JOB}"))
     return sorted(folders, key=lambda folder: (len(folder.name), folder.name))
 
 
+@contextmanager
+def job_slot(folder: Path) -> Iterator[int]:
+    """Hold the lowest number that no other running job of a sweep holds."""
+    with ExitStack() as held:
+        for slot in itertools.count():
+            with suppress(Timeout):
+                held.enter_context(FileLock(folder / f"slot-{slot}.lock", blocking=False))
+                break
+        yield slot
+
+
 def read_job(folder: Path) -> dict[str, Any]:
+    """Return the settings that define a job."""
     try:
         return completed(dict(json.loads((folder / JOB).read_bytes())))
     except (ValueError, TypeError):
@@ -67,6 +83,7 @@ def read_error(folder: Path) -> str:
 
 
 def read_summary(run: Path) -> dict[str, Any]:
+    """Return a finished run's summary.json."""
     if not is_finished(run):
         raise InputError(f"{run} is not a finished run: it has no {SUMMARY}.")
     try:

@@ -25,13 +25,16 @@ def analyse(
     stopwatch: Stopwatch,
 ) -> Run:
     """Run the stages up to `settings.stop_after`."""
-    from omicsnet.training.devices import choose_accelerator
+    from omicsnet.training.devices import settle_device
 
-    choose_accelerator(settings.trainer)  # refuses an absent GPU before any work
+    runtime, note = settle_device(runtime)  # refuses an absent GPU before any work
     results = checked(cohort, settings, runtime, stopwatch)
     fit = fit_subtypes(
         cohort, settings, references=references, runtime=runtime, stopwatch=stopwatch
     )
+    if note:
+        embedding = replace(fit.discovery.embedding, notes=(note, *fit.discovery.embedding.notes))
+        fit = replace(fit, discovery=replace(fit.discovery, embedding=embedding))
     results = replace(results, discovery=fit.discovery, assays=fit.assays)
     if fit.discovery.clustering is None:
         return Run(results)

@@ -28,6 +28,7 @@ from omicsnet.runs.jobs import (
     completed,
     defining_values,
     job_folders,
+    job_slot,
     objective,
     read_error,
     read_job,
@@ -146,7 +147,8 @@ class _Job:
             threads=settings.threads or self.threads,
             logger=replace(settings.logger, group=group),
         )
-        summary = run_training(settings, cache=self.cache).summary
+        with job_slot(self.cache.folder) as slot:
+            summary = run_training(settings, cache=self.cache, slot=slot).summary
         found = f"k = {summary['k']}" if summary["k"] else "embedded"
         return f"{found}, {sum(summary['seconds'].values()):.0f} s"
 

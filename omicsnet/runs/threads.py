@@ -59,6 +59,7 @@ def use_threads(threads: int | None, stopwatch: Stopwatch) -> Iterator[None]:
 
 @contextmanager
 def environment(variables: dict[str, str]) -> Iterator[None]:
+    """Set environment variables, and then put them back."""
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:

@@ -57,16 +57,23 @@ def check_wandb(settings: LoggerSettings) -> None:
 
 
 class Tracker:
+    """One open W&B run.
+
+    Lightning's `WandbLogger` would join the caller's own run, and go offline by changing the
+    process's environment for good.
+    """
+
     def __init__(self, client: Any, settings: LoggerSettings) -> None:
         self._client, self._settings = client, settings
-        self._networks: set[str] = set()
+        self._defined: set[str] = set()
 
-    def log_epoch(self, network: str, epoch: int, losses: Mapping[str, float]) -> None:
-        if network not in self._networks:
-            self._networks.add(network)
-            for name in losses:
-                self._client.define_metric(f"{network}/{name}", step_metric=f"{network}/epoch")
-        self._client.log(flatten({"epoch": epoch, **losses}, f"{network}/"))
+    def log_epoch(self, network: str, epoch: int, metrics: Mapping[str, float]) -> None:
+        """Send a network's metrics, to be drawn against its own epochs."""
+        named, axis = flatten(metrics, f"{network}/"), f"{network}/epoch"
+        for name in named.keys() - self._defined:
+            self._client.define_metric(name, step_metric=axis)
+        self._defined.update(named)
+        self._client.log(named | {axis: epoch})
 
     def log_run(self, run: Run, folder: Path) -> None:
         """Send the results of a run whose files are in `folder`."""

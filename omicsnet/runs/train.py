@@ -1,9 +1,8 @@
 """One training run, from settings to a finished folder."""
 
-import csv
 import dataclasses
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,10 +23,12 @@ from omicsnet.settings.train import TrainSettings
 from omicsnet.training.runtime import EpochLogger, Runtime
 
 
-def run_training(settings: TrainSettings, *, source: Any = None, cache: Any = None) -> Run:
+def run_training(
+    settings: TrainSettings, *, source: Any = None, cache: Any = None, slot: int = 0
+) -> Run:
     """Write a run folder. `source` is a cohort held in memory, in place of `settings.cohort`."""
     settings, stopwatch = pinned(settings), Stopwatch()
-    runtime = Runtime(settings.trainer, settings.seed, cache=cache)
+    runtime = Runtime(settings.trainer, settings.seed, cache=cache, slot=slot)
     check_wandb(settings.logger)
     # The tracker outlives the folder's claim, so that a failure to send cannot cost the run.
     with ExitStack() as tracking:
@@ -35,9 +36,10 @@ def run_training(settings: TrainSettings, *, source: Any = None, cache: Any = No
             cohort, references = _inputs(settings, source, runtime, stopwatch)
             checkpoints = folder.checkpoints(_identity(settings, cohort))
             tracker = tracking.enter_context(tracked(settings, folder.path))
-            log_epoch = _epoch_logger(folder.staging / "curves.csv", tracker)
-            runtime = replace(runtime, checkpoints=checkpoints, log_epoch=log_epoch)
-            run = write_into(folder, analyse(cohort, settings, references, runtime, stopwatch))
+            with _epoch_logger(folder.staging, tracker) as log_epoch:
+                runtime = replace(runtime, checkpoints=checkpoints, log_epoch=log_epoch)
+                run = analyse(cohort, settings, references, runtime, stopwatch)
+            run = write_into(folder, run)
         if tracker is not None:
             tracker.log_run(run, folder.path)
     return run
@@ -62,17 +64,25 @@ def _inputs(
 
 
 def _identity(settings: TrainSettings, cohort: Cohort) -> str:
-    """Return a digest of all that a checkpoint depends on."""
-    values = defining_values(dataclasses.asdict(settings))
+    """Return a digest of all that a checkpoint depends on, which leaves out the hardware."""
+    values = defining_values(dataclasses.asdict(settings) | {"trainer": None})
     return fingerprint((values, cohort_identity(cohort), cohort.patients))[:16]
 
 
-def _epoch_logger(path: Path, tracker: Tracker | None) -> EpochLogger:
-    def log_epoch(network: str, epoch: int, losses: Mapping[str, float]) -> None:
-        header = [] if path.exists() else [["network", "epoch", *losses]]
-        with path.open("a", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([*header, [network, epoch, *losses.values()]])
-        if tracker is not None:
-            tracker.log_epoch(network, epoch, losses)
+@contextmanager
+def _epoch_logger(folder: Path, tracker: Tracker | None) -> Iterator[EpochLogger]:
+    curves = None
 
-    return log_epoch
+    def log_epoch(network: str, epoch: int, metrics: Mapping[str, float]) -> None:
+        # A run that trains no network never imports Lightning.
+        from omicsnet.training.curves import Curves
+
+        nonlocal curves
+        curves = curves or Curves(str(folder))
+        curves.log_epoch(network, epoch, metrics)
+        if tracker is not None:
+            tracker.log_epoch(network, epoch, metrics)
+
+    yield log_epoch
+    if curves is not None:
+        curves.finish()

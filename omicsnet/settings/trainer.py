@@ -8,7 +8,9 @@ from omicsnet.settings.ranges import Count, NonNegative
 
 @dataclass(frozen=True)
 class TrainerSettings:
-    # `auto` takes a CUDA device where there is one; `gpu` insists on one.
+    """The hardware that trains, and how often it saves."""
+
+    # `auto` takes a CUDA device where one works; `gpu` insists on one.
     accelerator: Literal["auto", "cpu", "gpu"] = "auto"
     # With more than one, each batch is split between that many processes.
     devices: Count = 1
@@ -20,6 +22,8 @@ class TrainerSettings:
 
 @dataclass(frozen=True)
 class LoggerSettings:
+    """Where the curves go, and what may leave the machine."""
+
     # `csv` writes the curves into the run folder; `wandb` also tracks the run in W&B.
     kind: Literal["csv", "wandb"] = "csv"
     # The W&B project.

@@ -33,6 +33,7 @@ class TensorData(pl.LightningDataModule):
 
     @property
     def has_validation(self) -> bool:
+        """Whether any row is held out."""
         return bool(self.validation) and len(self.validation[0]) > 0
 
     def train_dataloader(self) -> "_ShuffledBatches":

@@ -10,13 +10,14 @@ import pandas as pd
 from omicsnet.settings.trainer import TrainerSettings
 
 Result = TypeVar("Result")
-# Takes a network's name, an epoch and that epoch's losses.
+LOSSES = ("train_loss", "validation_loss")
+# Takes a network's name, an epoch and that epoch's metrics.
 EpochLogger = Callable[[str, int, Mapping[str, float]], None]
 
 
 @dataclass(frozen=True)
 class Runtime:
-    """By default: no log, no checkpoints and no cache."""
+    """Where a fit runs and what it leaves. By default: no log, no checkpoints and no cache."""
 
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     seed: int = 0
@@ -24,6 +25,8 @@ class Runtime:
     # A file for each network, in the order in which they train.
     checkpoints: Iterator[Path] | None = None
     cache: Callable[..., Any] | None = None
+    # Tells apart the jobs that run side by side, so that they take different GPUs.
+    slot: int = 0
 
     def cached(self, function: Callable[..., Result], *arguments: object) -> Result:
         """Call a pure, module-level function, sharing its result with the other jobs of a sweep."""
@@ -37,12 +40,14 @@ class Runtime:
 
     def for_refit(self, seed: int) -> Self:
         """For fits that only measure: one device, no log, no checkpoints and no cache."""
-        return type(self)(self.on_one_device().trainer, seed)
+        return type(self)(self.on_one_device().trainer, seed, slot=self.slot)
 
 
 @dataclass(frozen=True)
 class History:
-    # Indexed by epoch: train_loss and validation_loss.
+    """What a fit logged."""
+
+    # Indexed by epoch: train_loss, validation_loss, then any other metric; NaN where not logged.
     losses: pd.DataFrame
     # The epoch whose weights were kept.
     best_epoch: int

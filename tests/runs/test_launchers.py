@@ -1,11 +1,13 @@
 """`.ci/slurm pytest tests/runs/test_launchers.py` adds a real Slurm."""
 
 import os
+from contextlib import ExitStack, contextmanager
 
 import pytest
 import yaml
 
 from omicsnet.cli.main import main
+from omicsnet.runs.jobs import job_slot
 from omicsnet.runs.threads import free_cores
 
 SLURM = pytest.mark.skipif("SLURM_CONF" not in os.environ, reason="needs .ci/slurm")
@@ -48,3 +50,24 @@ def test_parallel_jobs_never_outnumber_the_cores(tmp_path, quick):
 
     launched = yaml.safe_load((tmp_path / "multirun.yaml").read_text())["hydra"]["launcher"]
     assert launched["n_jobs"] == 1
+
+
+def test_running_jobs_hold_different_slots_and_a_freed_one_is_taken_again(tmp_path):
+    with ExitStack() as second:
+        with job_slot(tmp_path) as first:
+            assert (first, second.enter_context(job_slot(tmp_path))) == (0, 1)
+        with job_slot(tmp_path) as third, job_slot(tmp_path) as fourth:
+            assert (third, fourth) == (0, 2)
+
+
+def test_a_job_goes_to_the_gpu_of_its_slot(tmp_path, quick, gpus, monkeypatch):
+    @contextmanager
+    def beside_another(folder):
+        with job_slot(folder), job_slot(folder) as slot:
+            yield slot
+
+    gpus(2, broken=[0, 1])
+    monkeypatch.setattr("omicsnet.runs.sweep.job_slot", beside_another)
+
+    assert main(["train", "-m", *quick, "trainer=gpu", f"out={tmp_path}"]) == 1
+    assert (tmp_path / "0" / "error.txt").read_text().startswith("GPU 1 ")

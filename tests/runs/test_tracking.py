@@ -16,6 +16,9 @@ import wandb
 from wandb.sdk.lib.wbauth import write_netrc_auth
 
 from omicsnet.cli.main import main
+from omicsnet.runs.tracking import tracked
+from omicsnet.settings.train import TrainSettings
+from omicsnet.settings.trainer import LoggerSettings
 
 OFFLINE = ["logger=wandb", "logger.offline=true"]
 KEY = "0" * 40
@@ -124,6 +127,15 @@ def test_a_run_sends_its_metrics_and_nothing_private(tmp_path, cohort_folder):
     sent = str(records(tmp_path)) + uploads(tmp_path)
     assert "cluster.resamples" in sent
     assert not any(text in sent for text in ("SIM-0", str(cohort_folder), str(tmp_path)))
+
+
+def test_a_metric_that_appears_late_is_sent_against_its_networks_epochs(tmp_path):
+    with tracked(TrainSettings(logger=LoggerSettings("wandb", offline=True)), tmp_path) as tracker:
+        tracker.log_epoch("net", 0, {"train_loss": 2.0})
+        tracker.log_epoch("net", 1, {"train_loss": 1.0, "pac": 0.5})
+
+    axes = {record.metric.name: record.metric.step_metric for record in records(tmp_path)}
+    assert "net/pac" in logged_keys(tmp_path) and axes["net/pac"] == "net/epoch"
 
 
 def test_patient_data_goes_only_on_request(tmp_path, quick):

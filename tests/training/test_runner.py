@@ -1,12 +1,16 @@
+import csv
+import importlib
 import os
 import signal
+import socket
+from pathlib import Path
 
 import pytest
 import pytorch_lightning as pl
 import torch
 
-from omicsnet.errors import InputError
 from omicsnet.settings.trainer import TrainerSettings
+from omicsnet.training.curves import Curves
 from omicsnet.training.data import TensorData
 from omicsnet.training.runner import train
 from omicsnet.training.runtime import Runtime
@@ -97,7 +101,111 @@ def test_an_interrupted_fit_resumes_to_the_same_weights(tmp_path, number, raised
     assert all(map(torch.equal, module.parameters(), expected.parameters()))
 
 
-@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
-def test_an_absent_gpu_is_refused():
-    with pytest.raises(InputError, match="trainer=cpu"):
-        fit(Runtime(TrainerSettings(accelerator="gpu")))
+def test_a_resumed_fit_stops_early_at_the_same_epoch_on_the_same_weights(tmp_path):
+    expected, expected_history = fit(max_epochs=100, patience=4)
+    options = {"max_epochs": 100, "patience": 4}
+    late = Signal(signal.SIGTERM, expected_history.best_epoch + 2)
+    with pytest.raises(SystemExit):
+        fit(Runtime(checkpoints=iter([tmp_path / "0.ckpt"])), callbacks=[late], **options)
+    (moved := tmp_path / "moved").mkdir()
+    saved = (tmp_path / "0.ckpt").rename(moved / "0.ckpt")
+
+    afresh = Signal(signal.SIGINT, 0)
+    module, history = fit(Runtime(checkpoints=iter([saved])), callbacks=[afresh], **options)
+
+    assert history.losses.equals(expected_history.losses)
+    assert history.best_epoch == expected_history.best_epoch
+    assert all(map(torch.equal, module.parameters(), expected.parameters()))
+
+
+def test_sigterm_after_the_last_epoch_is_not_lost(tmp_path):
+    class Late(pl.Callback):
+        def on_train_end(self, trainer, module):
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    with pytest.raises(SystemExit, match="143"):
+        fit(Runtime(checkpoints=iter([tmp_path / "0.ckpt"])), callbacks=[Late()])
+
+
+class OddEpochs(pl.Callback):
+    def on_train_epoch_end(self, trainer, module):
+        if trainer.current_epoch % 2:
+            self.log("pac", trainer.current_epoch / 8)
+
+
+def test_a_further_metric_is_recorded_in_the_epochs_that_logged_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    curves = Curves(str(tmp_path))
+    runtime = Runtime(log_epoch=curves.log_epoch)
+
+    fit(runtime, name="NA", max_epochs=2)
+    _, history = fit(runtime, name="données, 2", max_epochs=4, callbacks=[OddEpochs()])
+    curves.finish()
+
+    assert history.losses["pac"].fillna(0).tolist() == [0, 1 / 8, 0, 3 / 8]
+    assert [path.name for path in tmp_path.iterdir()] == ["curves.csv"]
+    with (tmp_path / "curves.csv").open(encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    assert header == ["network", "epoch", "train_loss", "validation_loss", "pac"]
+    assert [row[0] for row in rows] == ["NA"] * 2 + ["données, 2"] * 4
+    assert [row[4] for row in rows] == ["", "", "", "0.125", "", "0.375"]
+    assert [float(row[3]) for row in rows[2:]] == history.losses["validation_loss"].tolist()
+
+
+# Spawned processes must be able to import what they are sent.
+SPAWNED = """
+import os
+import signal
+from pathlib import Path
+
+import pytorch_lightning as pl
+from test_runner import OddEpochs, Regression
+
+
+class NoThreadLeft(pl.Callback):
+    def teardown(self, trainer, module, stage):
+        names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+        assert not any("gloo" in name for name in names)
+
+
+class Killed(pl.Callback):
+    def on_train_start(self, trainer, module):
+        os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.fixture
+def spawned(tmp_path, monkeypatch):
+    (tmp_path / "spawned.py").write_text(SPAWNED)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    return importlib.import_module("spawned")
+
+
+def fit_in_two(spawned, *callbacks):
+    runtime, module = Runtime(TrainerSettings("cpu", devices=2)), spawned.Regression()
+    options = {"name": "test", "max_epochs": 2, "patience": 2, "callbacks": callbacks}
+    return train(module, noisy_data(), runtime, **options)
+
+
+def test_two_processes_need_no_port_and_leave_no_thread_or_file(spawned, tmp_path, monkeypatch):
+    ends = []
+
+    class Here(pl.Callback):
+        def on_fit_end(self, trainer, module):
+            ends.append(module.eval().loss(noisy_data().validation).item())
+
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        monkeypatch.setenv("MASTER_PORT", str(taken.getsockname()[1]))
+        history = fit_in_two(spawned, spawned.OddEpochs(), spawned.NoThreadLeft(), Here())
+
+    assert history.losses["pac"].fillna(0).tolist() == [0, 1 / 8]
+    assert ends == [pytest.approx(history.losses["validation_loss"].min())]
+    assert not list(scratch.glob("tmp*"))
+
+
+def test_a_killed_training_process_is_a_failure_of_the_system(spawned):
+    with pytest.raises(OSError, match="SIGKILL"):
+        fit_in_two(spawned, spawned.Killed())

@@ -1,4 +1,5 @@
 import copy
+import io
 
 import pytest
 import torch
@@ -11,7 +12,8 @@ from omicsnet.training.streaming_adam import StreamingAdam
 
 def torch_adam(layers, lr, weight_decay):
     weights = {"params": [layer.weight for layer in layers], "weight_decay": weight_decay}
-    return torch.optim.Adam([weights, {"params": [layer.bias for layer in layers]}], lr)
+    biases = {"params": [layer.bias for layer in layers]}
+    return torch.optim.Adam([weights, biases], lr, fused=True)
 
 
 def trained_both_ways(start, batches, weight_decay):
@@ -49,3 +51,43 @@ def test_inputs_that_rest_for_long_and_then_wake_end_where_torchs_do(weight_deca
     ours, theirs = trained_both_ways(start, list(zip(inputs, targets, strict=True)), weight_decay)
 
     torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0)
+
+
+def trained_in_turn(*kinds):
+    """Each optimiser goes on from a checkpoint of the one before, while inputs rest and wake."""
+    torch.manual_seed(0)
+    inputs, targets, file = torch.randn(600, 8, 9), torch.randn(600, 8, 6), io.BytesIO()
+    inputs[30:450, :, 2:7] = 0
+    for kind, steps in zip(kinds, torch.arange(600).chunk(len(kinds)), strict=True):
+        network = dense_stack([9, 6], "linear", linear=StreamingLinear)
+        optimiser = kind([network[0]], lr=0.01, weight_decay=0)
+        if file.tell():
+            weights, state = torch.load(io.BytesIO(file.getvalue()), weights_only=True)
+            network.load_state_dict(weights)
+            optimiser.load_state_dict(state)
+        for step in steps:
+            optimiser.zero_grad()
+            nn.functional.mse_loss(network(inputs[step]), targets[step]).backward()
+            optimiser.step()
+        torch.save((network.state_dict(), optimiser.state_dict()), file := io.BytesIO())
+    return network.state_dict()
+
+
+@pytest.mark.parametrize(
+    "kinds",
+    [
+        (StreamingAdam, torch_adam),
+        (torch_adam, StreamingAdam),
+        (StreamingAdam, torch_adam, StreamingAdam),
+    ],
+)
+def test_it_and_torchs_adam_go_on_from_each_others_checkpoints(kinds):
+    expected = trained_in_turn(torch_adam)
+
+    torch.testing.assert_close(trained_in_turn(*kinds), expected, atol=1e-4, rtol=0)
+
+
+def test_it_goes_on_from_its_own_checkpoints_exactly():
+    whole, resumed = trained_in_turn(StreamingAdam), trained_in_turn(*[StreamingAdam] * 3)
+
+    torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
