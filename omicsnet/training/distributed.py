@@ -36,7 +36,7 @@ class LocalDDP(DDPStrategy):
         # Lightning would choose a port seconds before it listens there, and keep it for later fits.
         torch.distributed.init_process_group(
             "gloo" if self.root_device.type == "cpu" else "nccl",
-            store=torch.distributed.FileStore(str(self.folder / "store"), self.num_processes),
+            init_method=f"file://{self.folder / 'store'}",
             rank=self.local_rank,
             world_size=self.num_processes,
         )

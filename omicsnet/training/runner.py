@@ -84,7 +84,7 @@ def _fit(
 ) -> pl.Trainer:
     settings, (gpus, _) = runtime.trainer, choose_gpus(runtime)
     checkpoint = None if runtime.checkpoints is None else next(runtime.checkpoints)
-    saving = checkpoint and BetweenEpochs(checkpoint, settings.checkpoint_seconds)
+    saving = BetweenEpochs(checkpoint, settings.checkpoint_seconds) if checkpoint else None
     hooks = [SeedEachEpoch(runtime.seed), *callbacks, recorder.stopping, recorder, saving]
     trainer = pl.Trainer(
         accelerator="cuda" if gpus else "cpu",

@@ -39,7 +39,7 @@ class StreamingAdam(torch.optim.Adam):
 
     def state_dict(self) -> dict[str, Any]:
         # Adam ignores `resting`, which spares a resumption on the CPU any rounding.
-        saved = super().state_dict() | {"resting": []}
+        saved: dict[str, Any] = super().state_dict() | {"resting": []}
         for index in range(len(self._layers)):
             step, means, squares, idle = map(saved["state"][index].get, ("step", *_MOMENTS, "idle"))
             saved["resting"].append((idle, squares[:, idle > _COASTING]))
