@@ -32,6 +32,7 @@ def migrate_record(record: Any, version: int, folder: Path) -> Any:
 def _split_into_parts(embedder: dict[str, Any]) -> None:
     """Format 1 has three kinds of embedder, whose networks are dense steps on the features."""
     transforms = embedder["transforms"]
+    parts: list[tuple[Any, Any, Any]]
     if "covariance" in embedder:
         axes = {"axes": embedder.pop("encoders"), "covariance": embedder.pop("covariance")}
         names = numbered(len(axes["covariance"]) // len(axes["axes"]))

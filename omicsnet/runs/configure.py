@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, cast
 
@@ -20,6 +21,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from omicsnet.errors import InputError
+from omicsnet.runs.migration import migrate_config
 from omicsnet.runs.overrides import as_arguments, escape_interpolation, to_override
 from omicsnet.runs.schema import Settings, flatten, validate
 from omicsnet.settings.train import TrainSettings
@@ -83,7 +85,7 @@ class Composer(Generic[Settings]):
             )
 
     def settings(self, arguments: Sequence[str]) -> Settings:
-        return validate(self.schema, plain_values(self.compose(self.overrides(arguments))))
+        return _checked(self.schema, self.compose(self.overrides(arguments)))
 
 
 def composer(
@@ -169,7 +171,39 @@ def plain_values(config: DictConfig) -> dict[str, Any]:
 
 
 def to_settings(config: DictConfig) -> TrainSettings:
-    return validate(TrainSettings, plain_values(config))
+    return _checked(TrainSettings, config)
+
+
+def _checked(schema: type[Settings], config: DictConfig) -> Settings:
+    """Validate the values, and refuse any of the user's that the chosen method does not read."""
+    settings = validate(schema, plain_values(config))
+    # What a sweep's jobs read depends on the swept values, so each is checked as it starts.
+    launching = config.hydra.mode == RunMode.MULTIRUN and OmegaConf.is_missing(config.hydra.job, "num")
+    if launching or not isinstance(settings, TrainSettings):
+        return settings
+    typed = [text.lstrip("+").partition("=")[0] for text in config.hydra.overrides.task]
+    # A packaged file's values stay idle where another setting switches its stage off.
+    packaged = _packaged_values()
+    values = flatten(_plain(settings))
+    changed = [key for key, value in values.items() if (key, value) not in packaged]
+    for unread, reader in sorted(settings.unread().items()):
+        for key in (*typed, *changed):
+            if f"{key}.".startswith(f"{unread}."):
+                raise InputError(
+                    f"{key} would have no effect with these settings. It is read with {reader}. "
+                    "Leave it out, or choose that."
+                )
+    return settings
+
+
+@cache
+def _packaged_values() -> list[tuple[str, Any]]:
+    """The defaults, and every value that a packaged method, model or experiment sets."""
+    values = list(flatten(_plain(TrainSettings())).items())
+    for path in PACKAGED_CONF.glob("*/*.yaml"):
+        prefix = "" if path.parent.name in ("method", "experiment") else f"{path.parent.name}."
+        values += flatten(yaml.safe_load(path.read_bytes()) or {}, prefix).items()
+    return values
 
 
 def to_yaml(settings: object) -> str:
@@ -191,7 +225,7 @@ def _load(path: Path) -> DictConfig:
         content = None
     if not isinstance(content, DictConfig):
         raise InputError(f"{path} must be a readable file of `key: value` lines.")
-    return content
+    return migrate_config(content)
 
 
 def _plain(value: Any) -> Any:

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from omicsnet.cohort.tables import read_table
 from omicsnet.errors import InputError
 from omicsnet.runs.folder import SUBTYPES, SUMMARY, is_finished
+from omicsnet.runs.migration import migrate_job
 from omicsnet.runs.schema import flatten
 from omicsnet.settings.train import TrainSettings
 
@@ -71,7 +72,7 @@ def job_slot(folder: Path) -> Iterator[int]:
 def read_job(folder: Path) -> dict[str, Any]:
     """Return the settings that define a job."""
     try:
-        return completed(dict(json.loads((folder / JOB).read_bytes())))
+        return completed(migrate_job(dict(json.loads((folder / JOB).read_bytes()))))
     except (ValueError, TypeError):
         raise InputError(f"{folder / JOB} is damaged. Delete that file or its folder.") from None
 

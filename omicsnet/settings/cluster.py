@@ -59,7 +59,7 @@ class ClusterSettings:
 
     def unread(self) -> dict[str, str]:
         """Map each key that the other values leave unread to the setting that would read it."""
-        unread = {}
+        unread: dict[str, str] = {}
         if not self.consensus:
             keys = ["resamples", "refits", "adaptive", "view", "pac_bounds"]
             keys += ["resample_share"] * (self.choose_by != "evidence")

@@ -1,4 +1,4 @@
-"""Consensus clustering as a Lightning callback."""
+"""Consensus clustering as Lightning callbacks."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
@@ -17,33 +17,31 @@ _RESAMPLES = 100
 
 
 class ConsensusCallback(pl.Callback, Generic[Result]):
-    """Log the PAC of the members' codes as they train, and hand them to `cluster` at the end."""
+    """When training ends, hand the members to `cluster` and keep the result."""
 
     result: Result
 
-    def __init__(
-        self,
-        everyone: Batch,
-        settings: TrainSettings,
-        cluster: Callable[[Sequence[nn.Module]], Result],
-    ) -> None:
-        self.everyone, self.settings, self.cluster = everyone, settings, cluster
-
-    def on_validation_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
-        every, own = self.settings.autoencoder.pac_every, self.settings.cluster
-        if every is None:
-            return
-        pac, k = torch.nan, own.min_k if self.settings.k in ("auto", 1) else int(self.settings.k)
-        if (trainer.current_epoch + 1) % every == 0:
-            with torch.no_grad():
-                codes = [
-                    member.encode(self.everyone.layers, self.everyone.present).nan_to_num().numpy()
-                    for member in pl_module.ensemble.members()
-                ]
-            draws = max(_RESAMPLES, len(codes))
-            found = find_consensus({k: codes}, resamples=draws, share=own.resample_share, seed=0)
-            pac = found[k].pac(own.pac_bounds)
-        pl_module.log("pac", pac)
+    def __init__(self, cluster: Callable[[Sequence[nn.Module]], Result]) -> None:
+        self.cluster = cluster
 
     def on_fit_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         self.result = self.cluster(pl_module.ensemble.members())
+
+
+class PacByEpoch(pl.Callback):
+    """Every so many epochs, log the PAC of a consensus across the members' codes."""
+
+    def __init__(self, everyone: Batch, every: int, settings: TrainSettings) -> None:
+        self.layers, self.present = everyone.layers, everyone.present
+        self.every, self.settings = every, settings
+
+    @torch.no_grad()
+    def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
+        if (trainer.current_epoch + 1) % self.every:
+            return
+        own, members = self.settings.cluster, pl_module.ensemble.members()
+        k = own.min_k if self.settings.k in ("auto", 1) else int(self.settings.k)
+        codes = [each.encode(self.layers, self.present).nan_to_num().numpy() for each in members]
+        draws = max(_RESAMPLES, len(codes))
+        found = find_consensus({k: codes}, resamples=draws, share=own.resample_share, seed=0)
+        pl_module.log("pac", found[k].pac(own.pac_bounds))

@@ -71,13 +71,16 @@ class _ShuffledBatches:
         self.tensors, self.data, self.trainer = tensors, data, trainer
 
     def __len__(self) -> int:
-        return math.ceil(len(self.tensors[0]) / self.data.batch_size)
+        # A last patient alone joins the batch before: BatchNorm cannot train on one.
+        spare = 1 if self.data.batch_size > 1 else 0
+        return max(1, math.ceil((len(self.tensors[0]) - spare) / self.data.batch_size))
 
     def __iter__(self) -> Iterator[Batch]:
         generator = np.random.default_rng([self.data.seed, self.trainer.current_epoch])
         order = torch.from_numpy(generator.permutation(len(self.tensors[0])))
         rank, processes = self.trainer.global_rank, self.trainer.world_size
-        for rows in order.to(self.tensors[0].device).split(self.data.batch_size):
+        cuts = [self.data.batch_size * number for number in range(1, len(self))]
+        for rows in order.to(self.tensors[0].device).tensor_split(cuts):
             # Every process must take every step, even where a batch has too few rows to go round.
             share = rows[rank % len(rows) :: processes]
             yield tuple(tensor.index_select(0, share) for tensor in self.tensors)

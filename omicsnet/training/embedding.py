@@ -34,7 +34,7 @@ _WELL_MEASURED = 0.7
 _COLLAPSED = 0.99
 # The network's share of the default embedding, by the number of patients. On a few hundred it is
 # less steady than the linear axes; on thousands it tells more groups apart.
-_PATIENTS, _NETWORK_SHARES = (1000, 10_000), (0.1, 0.9)
+_PATIENTS, _NETWORK_SHARES = (1000, 10_000), (0.05, 0.9)
 
 
 def fit_embedding(

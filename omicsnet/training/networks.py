@@ -18,7 +18,7 @@ from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.arrays import Floats
 from omicsnet.training.autoencoders import EncoderModule, as_batch
-from omicsnet.training.consensus import ConsensusCallback
+from omicsnet.training.consensus import ConsensusCallback, PacByEpoch
 from omicsnet.training.data import TensorData
 from omicsnet.training.prepared import Prepared, split_rows
 from omicsnet.training.runner import train
@@ -86,7 +86,8 @@ def train_network(
         shares.append(_loss_share(members, validation))
         return finish(Trained(network, codes, shares[0]))
 
-    callback = ConsensusCallback(as_batch(tensors, deviances), settings, store)
+    callback, everyone = ConsensusCallback(store), as_batch(tensors, deviances)
+    by_epoch = [PacByEpoch(everyone, own.pac_every, settings)] if own.pac_every else []
     ensemble = Ensemble(members)
     if own.network is not None:
         _check_trains(ensemble, validation, own.network)
@@ -102,7 +103,7 @@ def train_network(
         name=name,
         max_epochs=own.max_epochs,
         patience=own.patience,
-        callbacks=[callback],
+        callbacks=[*by_epoch, callback],
     )
     return callback.result, replace(history, loss_share=shares[0])
 
