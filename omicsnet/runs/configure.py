@@ -2,19 +2,21 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, cast
+from typing import Any, ClassVar, Generic, cast
 
 import yaml
-from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path
+from hydra import initialize_config_dir
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -35,7 +37,9 @@ GROUPS = ("autoencoder", "cluster", "classifier", "trainer", "logger", "method",
 class Composer(Generic[Settings]):
     """Hydra, set up for one command. Users' folders come before the packaged one."""
 
-    hydra: Hydra
+    loader: ConfigLoader
+    # Takes the config's name, the task function, the overrides, and whether to set up logging.
+    multirun: Callable[..., object]
     config_name: str
     schema: type[Settings]
     groups: tuple[str, ...]
@@ -66,7 +70,7 @@ class Composer(Generic[Settings]):
             if (key, value) in self.departures.items()
         ]
         for option in options if held else ():
-            name, sources = f"{group}/{option}", self.hydra.config_loader.get_sources()
+            name, sources = f"{group}/{option}", self.loader.get_sources()
             with config_errors():
                 found = next((s.load_config(name) for s in sources if s.is_config(name)), None)
             if found and not found.config:
@@ -78,7 +82,7 @@ class Composer(Generic[Settings]):
     def compose(self, overrides: Sequence[str], *, sweep: bool = False) -> DictConfig:
         mode = RunMode.MULTIRUN if sweep else RunMode.RUN
         with config_errors():
-            return self.hydra.config_loader.load_configuration(
+            return self.loader.load_configuration(
                 self.config_name, list(overrides), mode, from_shell=True
             )
 
@@ -99,27 +103,51 @@ def composer(
         if not config.is_file():
             raise InputError(f"The config {config} is not a file.")
         folders = [config.parent, *folders]
-    version.setbase("1.3")
-    search_path = create_config_search_path(str(PACKAGED_CONF))
-    for folder in reversed(folders):
+    for folder in folders:
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder, so it cannot hold configs.")
-        search_path.prepend("user", f"file://{folder.resolve()}")
     trains = issubclass(schema, TrainSettings)
     base, groups = ("train_defaults", GROUPS) if trains else ("predict_defaults", ())
     ConfigStore.instance().store(base, _plain(schema()))
-    hydra = Hydra(command, ConfigLoaderImpl(search_path))
+    hydra = _start_hydra(command, folders)
     # The packaged describe.yaml extends train.yaml, so a user's train.yaml serves it too.
     names = [config_name] if config_name else [command, "train"] if trains else [command]
     path = config or _find_config(names, folders)
     if path is None:
-        return Composer(hydra, names[0], schema, groups)
+        return Composer(*hydra, names[0], schema, groups)
     content = _primary_config(path, base, groups)
     ConfigStore.instance().store("user_config", content)
     defaults = flatten(_plain(schema()))
     values = flatten(cast(dict[str, Any], OmegaConf.to_container(content)))
     departures = {key: value for key, value in values.items() if value != defaults.get(key)}
-    return Composer(hydra, "user_config", schema, groups, _paper_method(content), departures)
+    return Composer(*hydra, "user_config", schema, groups, _paper_method(content), departures)
+
+
+class _UserFolders(SearchPathPlugin):
+    """`hydra.searchpath` can only append, and a user's file must win over a packaged one."""
+
+    folders: ClassVar[Sequence[Path]] = ()
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        for folder in reversed(self.folders):
+            search_path.prepend("user", f"file://{folder.resolve()}")
+
+
+def _start_hydra(
+    command: str, folders: Sequence[Path]
+) -> tuple[ConfigLoader, Callable[..., object]]:
+    """Return a new Hydra's loader and sweep, and leave the calling program's Hydra in place."""
+    Plugins.instance().register(_UserFolders)
+    shared = GlobalHydra.instance()
+    callers, _UserFolders.folders = shared.hydra, folders
+    shared.clear()
+    try:
+        initialize_config_dir(str(PACKAGED_CONF), command, version_base="1.3")
+        assert shared.hydra is not None
+        # The only other way into a sweep is `hydra.main`, which reads sys.argv and exits on errors.
+        return shared.config_loader(), shared.hydra.multirun
+    finally:
+        shared.hydra, _UserFolders.folders = callers, ()
 
 
 def from_keywords(
@@ -143,6 +171,7 @@ def from_keywords(
 
 
 def compose_settings(command: str, schema: type[Settings], given: Mapping[str, Any]) -> Settings:
+    """Return a command's settings, from Python keywords."""
     setup, arguments = from_keywords(command, schema, given)
     return setup.settings(arguments)
 
@@ -169,6 +198,7 @@ def plain_values(config: DictConfig) -> dict[str, Any]:
 
 
 def to_settings(config: DictConfig) -> TrainSettings:
+    """Check a composed configuration of `train`."""
     return validate(TrainSettings, plain_values(config))
 
 

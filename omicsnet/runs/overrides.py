@@ -2,15 +2,18 @@
 
 import dataclasses
 import os
+import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from hydra._internal.grammar.utils import escape_special_characters
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from omicsnet.errors import InputError, import_extra
 from omicsnet.runs.schema import alternatives, flatten, key_types, unknown_key
+
+# Hydra's grammar takes no quoted key in a dictionary, so these are escaped there.
+_SPECIAL = re.compile(r"[\\()\[\]{}:=, \t]")
 
 
 def to_override(argument: str, schema: type, groups: Collection[str], *, sweep: bool) -> str:
@@ -78,7 +81,7 @@ def render(value: Any) -> str:
     if isinstance(value, str | os.PathLike):
         return _quoted(escape_interpolation(os.fspath(value)))
     if isinstance(value, Mapping):
-        pairs = (f"{escape_special_characters(str(k))}:{render(v)}" for k, v in value.items())
+        pairs = (_SPECIAL.sub(r"\\\g<0>", str(k)) + f":{render(v)}" for k, v in value.items())
         return "{" + ",".join(pairs) + "}"
     if isinstance(value, Collection):
         return "[" + ",".join(render(item) for item in value) + "]"

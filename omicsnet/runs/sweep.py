@@ -77,7 +77,7 @@ def run_sweep(setup: Composer[TrainSettings], arguments: Sequence[str]) -> Path:
             logging.getLogger("optuna").setLevel(logging.WARNING)
             with config_errors():
                 job = _Job(folder, Cache(scratch), threads, flatten(plain_values(config)))
-                setup.hydra.multirun(setup.config_name, job, overrides, False)
+                setup.multirun(setup.config_name, job, overrides, False)
             failed = sorted((mark.stem for mark in scratch.glob("*.failed")), key=int)
         finally:
             gc.unfreeze()

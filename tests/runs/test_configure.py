@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import hydra
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -190,3 +191,15 @@ def test_light_commands_import_neither_torch_nor_lightning(finished_run, cohort_
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
 
     assert result.stdout.splitlines()[-1] == "[0, 0, 2, 0, 0] set()"
+
+
+def test_a_calling_programs_own_hydra_is_left_as_it_was(tmp_path):
+    for folder, text in {"theirs": "colour: red", "mine": "seed: 3"}.items():
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "train.yaml").write_text(text)
+
+    with hydra.initialize_config_dir(str(tmp_path / "theirs"), version_base="1.3"):
+        assert train_settings(config_dir=tmp_path / "mine").seed == 3
+        assert hydra.compose("train") == {"colour": "red"}
+    with hydra.initialize_config_dir(str(tmp_path / "theirs"), version_base="1.3"):
+        assert hydra.compose("train") == {"colour": "red"}
