@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
 
 from omicsnet.cluster.results import REPLICATES, Structure
 from omicsnet.cluster.structure import Evidence, tightness_p
 from omicsnet.settings.cluster import ClusterSettings
-from omicsnet.stats.categories import adjusted_rand
 
 # Agreements this close differ by no more than their own error, so the fewer classes win.
 _AS_STEADY = 0.05
@@ -87,7 +87,7 @@ def repeating_ks(
     if known is None:
         return {}
     known = known.reindex(by_k.index).dropna().astype(str)
-    indices = {k: adjusted_rand(known, by_k.loc[known.index, k]) for k in by_k}
+    indices = {k: adjusted_rand_score(known, by_k.loc[known.index, k]) for k in by_k}
     return {
         k: f"K = {k} was skipped: it repeats {known.name} (adjusted Rand index {index:.2f})."
         for k, index in indices.items()

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
 
 from omicsnet.cluster.algorithms import base_clusterer, fit_labels
 from omicsnet.cluster.consensus import Consensus, find_consensus
@@ -16,7 +17,6 @@ from omicsnet.cluster.results import REPLICATES
 from omicsnet.errors import InputError
 from omicsnet.settings.cluster import MAX_K, ClusterSettings
 from omicsnet.stats.arrays import Floats, Ints
-from omicsnet.stats.categories import adjusted_rand
 
 _PATIENTS_PER_CLUSTER = 3
 # Enough to know a mean agreement to about 0.05.
@@ -117,6 +117,6 @@ def refit_agreement(
                     else fit_labels(base, view, k, seed)
                 )
                 found[k] = settled(lens, points, own)
-        row = {k: adjusted_rand(labels[k][drawn], found[k]) for k in labels}
+        row = {k: adjusted_rand_score(labels[k][drawn], found[k]) for k in labels}
         rows.append(row)
     return pd.DataFrame(rows).mean().sort_index()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.describe.grouping import Grouping
@@ -40,8 +41,8 @@ def make_table_one(cohort: Cohort, grouping: Grouping) -> TableOne | Unavailable
             test = ("categorical", method, "Cramér's V", result.cramers_v, result.p)
         else:
             numeric[name] = values
-            ranked = kruskal_wallis(values.to_numpy()[:, None], grouping.codes(values.index))
-            test = ("numeric", "Kruskal-Wallis", "eta squared", ranked.eta_squared[0], ranked.p[0])
+            ranked = kruskal_wallis(values, grouping.labels)
+            test = ("numeric", "Kruskal-Wallis", "eta squared", *ranked)
         tests.append((name, values.count(), *test))
         cells += [(name, *cell) for cell in _cells(values, grouping)]
 
@@ -61,9 +62,6 @@ def make_table_one(cohort: Cohort, grouping: Grouping) -> TableOne | Unavailable
 
 def compare_labels(cohort: Cohort, grouping: Grouping) -> Agreement | Unavailable:
     """Compare with the reference labels or, without any, with each category that has no role."""
-    # Imported here because scikit-learn is slow to load.
-    from sklearn.metrics import adjusted_rand_score
-
     roles, clinical = cohort.roles, cohort.clinical.reindex(grouping.labels.index)
     labels = {name: _as_text(clinical[name]) for name in roles.reference} or {
         name: values
@@ -131,11 +129,9 @@ def _as_text(values: pd.Series) -> pd.Series:
 
 def _cross(values: pd.Series, grouping: Grouping) -> pd.DataFrame:
     """Count patients by level and subtype."""
-    known = values.dropna()
-    levels = pd.Index(natural_order(known))
-    counts = np.zeros((len(levels), len(grouping.subtypes)), dtype=int)
-    np.add.at(counts, (levels.get_indexer(known), grouping.codes(known.index)), 1)
-    return pd.DataFrame(counts, levels, list(grouping.subtypes))
+    counts = pd.crosstab(values.to_numpy(), grouping.labels[values.index].to_numpy())
+    levels = natural_order(values.dropna())
+    return counts.reindex(index=levels, columns=list(grouping.subtypes), fill_value=0)
 
 
 def _long(crossed: pd.DataFrame, key: str, name: str) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import stats
 
 from omicsnet.cohort.data import Cohort, Layer
 from omicsnet.stats.order import natural_order
@@ -48,14 +48,12 @@ def _transcript(cohort: Cohort, layer: Layer, feature: str) -> pd.Series | None:
 
 def _pearson(first: pd.Series, second: pd.Series) -> tuple[float, float]:
     both = pd.concat([first, second], axis=1).astype(np.float64).dropna()
-    r = float(both.corr().iloc[0, 1])
-    return r, float(special.betainc(len(both) / 2 - 1, 0.5, max(1 - r**2, 0)))
+    if both.nunique().min() < 2:
+        return np.nan, np.nan
+    r, p = stats.pearsonr(*both.to_numpy().T)
+    return float(r), float(p)
 
 
 def _welch(values: pd.Series, member: pd.Series) -> tuple[float, float]:
-    groups = values.groupby(member).agg(["mean", "var", "count"])
-    errors = groups["var"] / groups["count"]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        t = (groups["mean"][True] - groups["mean"][False]) / np.sqrt(errors.sum(skipna=False))
-        df = errors.sum() ** 2 / (errors**2 / (groups["count"] - 1)).sum()
-    return float(t), float(2 * special.stdtr(df, -abs(t)))
+    t, p = stats.ttest_ind(values[member].dropna(), values[~member].dropna(), equal_var=False)
+    return float(t), float(p)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.stats import hypergeom
 
 from omicsnet.cohort.references import References
 from omicsnet.describe.genes import HOW_TO_GET, MISMATCH_SHARE, Expression
@@ -45,9 +46,6 @@ class MatchedSets:
 
     def overlaps(self, genes: Ints) -> pd.DataFrame:
         """The hypergeometric test of these genes in each set, among all measured genes."""
-        # Imported here because scipy.stats is slow to load.
-        from scipy.stats import hypergeom
-
         hits, universe = self.membership[:, genes], self.membership.shape[1]
         overlap, sizes = hits.sum(axis=1), self.names["size"]
         p = hypergeom.sf(overlap - 1, universe, sizes, len(genes))

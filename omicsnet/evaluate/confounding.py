@@ -10,7 +10,6 @@ import pandas as pd
 from omicsnet.cluster.artefacts import Explanations, biological_columns, in_order, patient_variables
 from omicsnet.cohort.data import Cohort
 from omicsnet.evaluate.hazards import MAX_LEVELS, is_measurement
-from omicsnet.stats.categories import encode
 from omicsnet.stats.contingency import chi_squared
 from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.groups import kruskal_wallis
@@ -92,9 +91,9 @@ def _association(labels: pd.Series, values: pd.Series) -> tuple[str, float, floa
     if values.nunique() > len(values) / 2:  # Dates and serial numbers.
         values = in_order(values)
     if is_measurement(values):
-        test = kruskal_wallis(values.to_numpy(np.float64)[:, None], encode(labels)[0])
-        return _CORRELATION_RATIO, float(test.eta_squared[0].clip(0) ** 0.5), float(test.p[0])
-    counts = _counts(values, labels)
+        eta_squared, p = kruskal_wallis(values, labels)
+        return _CORRELATION_RATIO, max(eta_squared, 0) ** 0.5, p
+    counts = pd.crosstab(values.to_numpy(), labels.to_numpy())
     result = chi_squared(counts, resamples=_RESAMPLES)
     return _CRAMERS_V, _unbiased_v(result.statistic, result.df, counts.shape, len(labels)), result.p
 
@@ -103,13 +102,6 @@ def _unbiased_v(statistic: float, df: int, shape: tuple[int, ...], patients: int
     """Discount what chance gives: plain Cramér's V is large for any column of many sites."""
     ceiling = patients * (min(shape) - 1)
     return float(np.sqrt(max(statistic - df, 0) / max(ceiling - df, 1)))
-
-
-def _counts(first: pd.Series, second: pd.Series) -> np.ndarray:
-    (rows, row_names), (columns, column_names) = pd.factorize(first), pd.factorize(second)
-    counts = np.zeros((len(row_names), len(column_names)), dtype=np.int64)
-    np.add.at(counts, (rows, columns), 1)
-    return counts
 
 
 def _nested_in(cohort: Cohort, labels: pd.Series, technical: str, level: float) -> str:
@@ -124,7 +116,7 @@ def _nested_in(cohort: Cohort, labels: pd.Series, technical: str, level: float) 
             or not 2 <= both[name].nunique() <= MAX_LEVELS
         ):
             continue
-        counts = _counts(both[technical], both[name])
+        counts = pd.crosstab(both[technical], both[name])
         errors_without = len(both) - counts.sum(axis=0).max()
         errors_with = len(both) - counts.max(axis=1).sum()
         if errors_with > (1 - _NESTED) * errors_without:

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
@@ -30,9 +32,6 @@ def raw_feature_control(
     references: References,
 ) -> Control:
     """Find subtypes in the patients of `labels` with no autoencoder, and assign the others."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.metrics import adjusted_rand_score
-
     screen = replace(settings.screen, permutations=settings.screen.control_permutations)
     outcome = {screen.endpoint: cohort.endpoints[screen.endpoint]}
     fitted = prepare(cohort.select([layer]), labels.index, settings.prepare, references, Runtime())
@@ -77,9 +76,6 @@ def raw_feature_control(
 
 def _held_out_auc(x: Floats, groups: Ints, seed: int) -> float | None:
     """Average each cluster against the rest, over five 80/20 splits."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.metrics import roc_auc_score
-
     testable = np.flatnonzero(np.bincount(groups) >= _FOLDS)
     if len(testable) < 2:
         return None

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import adjusted_rand_score
 
 from omicsnet.cluster.gaps import MIN_GROUP
 from omicsnet.cohort.references import References
@@ -15,7 +16,6 @@ from omicsnet.errors import InputError
 from omicsnet.evaluate.results import Replication
 from omicsnet.progress import progress_bar
 from omicsnet.settings.train import TrainSettings
-from omicsnet.stats.categories import adjusted_rand
 from omicsnet.stats.order import natural_order
 from omicsnet.training.discover import discover
 from omicsnet.training.results import Discovery
@@ -91,4 +91,4 @@ def _compare(labels: pd.Series, other: pd.Series) -> tuple[float, pd.Series, pd.
     rows, columns = linear_sum_assignment(jaccard, maximize=True)
     match = pd.Series(table.columns[columns], table.index[rows])
     overlap = pd.Series(jaccard[rows, columns], match.index).reindex(table.index, fill_value=0)
-    return adjusted_rand(labels, other), overlap, (labels.map(match) == other).astype(float)
+    return adjusted_rand_score(labels, other), overlap, (labels.map(match) == other).astype(float)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import special, stats
 
 from omicsnet.stats.arrays import Floats, Ints
 
@@ -15,6 +15,8 @@ _CELLS_AT_ONCE = 2**20
 
 @dataclass(frozen=True)
 class ChiSquared:
+    """Pearson's test of independence, with its effect size."""
+
     statistic: float
     df: int
     p: float
@@ -25,6 +27,7 @@ class ChiSquared:
 
 def fisher_exact(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> Floats:
     """Return the two-sided p-value of each table [[a, b], [c, d]], as R's `fisher.test`."""
+    # SciPy takes one table at a time, in 0.3 ms, and copy number alone has over 10,000.
     cells = np.stack(np.broadcast_arrays(a, b, c, d), axis=-1).astype(np.int64)
     if cells.size == 0:
         return np.zeros(cells.shape[:-1])
@@ -58,28 +61,20 @@ def odds_ratio(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     return np.asarray((a + half) * (d + half) / ((b + half) * (c + half)))
 
 
-def chi_squared(table: ArrayLike, *, resamples: int = 9999, seed: int = 0) -> ChiSquared:
+def chi_squared(table: ArrayLike, *, resamples: int = 9999) -> ChiSquared:
     """Pearson's test of independence, without continuity correction.
 
     Where Cochran's rule says that the table is too sparse for the chi-squared distribution,
-    p comes from `resamples` random tables; 0 turns that off. One row or column gives NaN.
+    p comes from `resamples` random tables. One row or column gives NaN.
     """
     counts = np.asarray(table, dtype=np.int64)
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(counts.shape) < 2:
         return ChiSquared(np.nan, 0, np.nan, np.nan)
-    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
-    expected = np.outer(rows, columns) / rows.sum()
-    statistic = float(((counts - expected) ** 2 / expected).sum())
-    df = (len(rows) - 1) * (len(columns) - 1)
-    cramers_v = float(np.sqrt(statistic / rows.sum() / (min(counts.shape) - 1)))
-    if resamples == 0 or (expected.min() >= 1 and np.mean(expected < 5) <= 0.2):
-        return ChiSquared(statistic, df, float(special.chdtrc(df, statistic)), cramers_v)
-
-    # Imported here because scipy.stats is slow to load.
-    from scipy.stats import random_table
-
-    drawn = random_table.rvs(rows, columns, size=resamples, random_state=seed)
-    null = ((drawn - expected) ** 2 / expected).sum(axis=(1, 2))
-    p = (1 + np.count_nonzero(null >= statistic - _TIE)) / (1 + resamples)
-    return ChiSquared(statistic, df, float(p), cramers_v, simulated=True)
+    statistic, p, df, expected = stats.chi2_contingency(counts, correction=False)
+    sparse = bool(expected.min() < 1 or np.mean(expected < 5) > 0.2)
+    if sparse:
+        method = stats.MonteCarloMethod(resamples, rng=np.random.default_rng(0))
+        p = stats.chi2_contingency(counts, correction=False, method=method).pvalue
+    cramers_v = stats.contingency.association(counts)
+    return ChiSquared(float(statistic), int(df), float(p), float(cramers_v), sparse)

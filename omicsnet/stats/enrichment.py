@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import rankdata
 
 from omicsnet.stats.arrays import Floats, Ints
 from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.groups import divide
-from omicsnet.stats.ranks import average_ranks
 
 _RANK_WEIGHT = 0.25
 _PATIENTS_AT_ONCE = 128
@@ -86,7 +86,7 @@ def single_sample_scores(values: Floats, sets: Sequence[Ints]) -> Floats:
     blocks = []
     for start in range(0, len(values), _PATIENTS_AT_ONCE):
         # A gene of rank r from the bottom stays in the running sum for r steps.
-        ranks = average_ranks(values[start : start + _PATIENTS_AT_ONCE])
+        ranks = rankdata(values[start : start + _PATIENTS_AT_ONCE], axis=1).astype(np.float64)
         weights = ranks**_RANK_WEIGHT
         inside = (weights * ranks) @ member / (weights @ member)
         outside = (genes * (genes + 1) / 2 - ranks @ member) / (genes - member.sum(axis=0))

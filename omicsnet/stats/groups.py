@@ -1,16 +1,17 @@
 """Comparisons of group means, for many features at once.
 
-Each test starts from `Moments`, so the data are read once however many tests follow.
+Each test starts from `Moments`, so the data are read once however many tests follow. SciPy's
+`f_oneway` is ten times slower where values are missing, and its `tukey_hsd` takes one feature.
 A result is NaN where the feature is constant or has too few values.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from omicsnet.stats.arrays import Floats, Ints
-from omicsnet.stats.ranks import average_ranks
 from omicsnet.stats.studentised_range import studentised_range_tail
 
 
@@ -73,7 +74,7 @@ class Omnibus:
 
     statistic: Floats
     p: Floats
-    # The share of the variance, of values or of ranks, that lies between groups.
+    # The share of the variance that lies between groups.
     eta_squared: Floats
 
 
@@ -138,12 +139,16 @@ def anova(moments: Moments) -> Omnibus:
     return Omnibus(statistic, p, divide(between, total))
 
 
-def kruskal_wallis(values: Floats, codes: Ints) -> Omnibus:
-    """The Kruskal-Wallis test of each feature, corrected for ties."""
-    moments = group_moments(average_ranks(values.T).T, codes)
-    share = np.where(moments.groups > 1, anova(moments).eta_squared, np.nan)
-    statistic = (moments.counts.sum(axis=0) - 1) * share
-    return Omnibus(statistic, special.chdtrc(moments.groups - 1, statistic), share)
+def kruskal_wallis(values: pd.Series, groups: pd.Series) -> tuple[float, float]:
+    """Return the share of the ranks' variance that lies between the groups, and the p-value."""
+    from scipy.stats import kruskal
+
+    values = values.dropna().astype(np.float64)
+    samples = [part.to_numpy() for _, part in values.groupby(groups, observed=True)]
+    if len(samples) < 2 or values.nunique() < 2:
+        return np.nan, np.nan
+    test = kruskal(*samples)
+    return float(test.statistic) / (len(values) - 1), float(test.pvalue)
 
 
 def tukey(moments: Moments) -> Pairs:

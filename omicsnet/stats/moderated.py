@@ -5,7 +5,6 @@ from scipy import optimize, special
 
 from omicsnet.stats.arrays import Floats, Ints
 from omicsnet.stats.groups import Contrasts, Moments, contrasts, divide, group_moments
-from omicsnet.stats.ranks import quantile_normalise
 
 # Beta values are kept above this, so that their logarithm is finite.
 _SMALLEST_BETA = 1e-3
@@ -24,6 +23,24 @@ def moderated_t_of_betas(betas: Floats, codes: Ints, groups: int | None = None) 
     """Quantile-normalise patients by probes, take log2, and apply the moderated t-test."""
     logged = np.log2(np.maximum(quantile_normalise(betas), _SMALLEST_BETA))
     return moderated_t(group_moments(logged, codes, groups))
+
+
+def quantile_normalise(values: Floats) -> Floats:
+    """Give every patient (row) the mean distribution, as limma's `normalizeQuantiles` does."""
+    from scipy.stats import rankdata
+
+    counts = np.count_nonzero(~np.isnan(values), axis=1)
+    if counts.max(initial=0) < 2:
+        return values.astype(np.float64)
+    grid = np.linspace(0, 1, values.shape[1])
+    quantiles = [
+        np.interp(grid, np.linspace(0, 1, count), row[:count])
+        for row, count in zip(np.sort(values, axis=1), counts, strict=True)
+        if count
+    ]
+    ranks = rankdata(values, axis=1, nan_policy="omit").astype(np.float64)
+    positions = (ranks - 1) / np.maximum(counts - 1, 1)[:, None]
+    return np.asarray(np.interp(positions, grid, np.mean(quantiles, axis=0)))
 
 
 def _shrink(squares: Floats, df: Floats) -> tuple[Floats, Floats]:

@@ -2,6 +2,7 @@
 
 For two groups the tail is that of Student's t. For more it is that tail times a smooth, bounded
 factor, which is integrated on a grid and interpolated. Tiny p-values keep their precision.
+SciPy integrates each value apart, in 6 ms, and a layer has 100,000 or more.
 """
 
 from functools import cache, lru_cache

@@ -6,7 +6,6 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import omicsnet
-from omicsnet.stats.categories import adjusted_rand
 
 QUICK = {"autoencoder": {"nonlinear": False}, "cluster.resamples": 60, "stop_after": "cluster"}
 
@@ -21,14 +20,6 @@ def tables(factors):
         ).add_prefix("G")
         for name in ("mrna", "mirna")
     }
-
-
-def test_the_index_is_scikit_learns():
-    random = np.random.default_rng(0)
-    for groups in [(1, 1), (1, 3), (2, 2), (5, 3), (40, 40)]:
-        first, second = (random.integers(count, size=40) for count in groups)
-        for other in (second, first):
-            assert adjusted_rand(first, other) == pytest.approx(adjusted_rand_score(first, other))
 
 
 def test_a_gradient_within_one_group_is_a_finer_level(tmp_path):

@@ -4,14 +4,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import scipy.stats
 from numpy.testing import assert_allclose
 from sklearn.svm import NuSVR
 
 from omicsnet.stats.deconvolution import deconvolve, nu_svr
 from omicsnet.stats.enrichment import gsea, single_sample_scores
 from omicsnet.stats.order import natural_order
-from omicsnet.stats.ranks import average_ranks
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "group_statistics.json").read_text())
 
@@ -45,13 +43,6 @@ def test_single_sample_scores_equal_the_summed_running_enrichment():
     running = np.cumsum(weights / weights.sum() - ~is_member / 42)
 
     assert_allclose(single_sample_scores(values[None], [np.arange(8)]), running.sum())
-
-
-def test_average_ranks_match_scipy():
-    values = np.random.default_rng(0).integers(0, 6, (4, 30)).astype(float)
-    values[values == 3] = np.nan
-
-    assert_allclose(average_ranks(values), scipy.stats.rankdata(values, axis=1, nan_policy="omit"))
 
 
 @pytest.mark.parametrize("nu", [0.25, 0.5, 0.75])

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.stats
 from numpy.testing import assert_allclose
@@ -9,8 +10,7 @@ from numpy.testing import assert_allclose
 from omicsnet.stats.contingency import chi_squared, fisher_exact, odds_ratio
 from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.groups import against_rest, anova, group_moments, kruskal_wallis, tukey
-from omicsnet.stats.moderated import moderated_t, moderated_t_of_betas
-from omicsnet.stats.ranks import quantile_normalise
+from omicsnet.stats.moderated import moderated_t, moderated_t_of_betas, quantile_normalise
 from omicsnet.stats.studentised_range import studentised_range_tail
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "group_statistics.json").read_text())
@@ -33,7 +33,9 @@ def test_anova_matches_r():
 
 
 def test_kruskal_wallis_matches_r():
-    assert_allclose(kruskal_wallis(VALUES, CODES).p, R["kruskal_p"], rtol=1e-8)
+    p = [kruskal_wallis(pd.Series(column), pd.Series(CODES))[1] for column in VALUES.T]
+
+    assert_allclose(p, R["kruskal_p"], rtol=1e-8)
 
 
 def test_tukey_matches_r_even_where_a_feature_lacks_a_group():
