@@ -17,6 +17,7 @@ from sklearn.metrics import adjusted_rand_score
 from omicsnet.errors import InputError
 from omicsnet.report.sweep import write_sweep_page
 from omicsnet.report.tsv import write_table
+from omicsnet.runs.cache import fingerprint
 from omicsnet.runs.configure import read_config
 from omicsnet.runs.folder import CONFIG, SUBTYPES, SUMMARY, is_finished
 from omicsnet.runs.jobs import (
@@ -33,6 +34,8 @@ from omicsnet.runs.jobs import (
     read_summary,
 )
 from omicsnet.settings.train import TrainSettings
+from omicsnet.stats.order import natural_order
+from omicsnet.wording import listed
 
 PAGE = "compare.html"
 _RANKINGS = {
@@ -47,6 +50,8 @@ _RANKED_BY = {"replication": ("replication", "loss_share"), "gap": ("loss_gap", 
 
 @dataclass(frozen=True)
 class Comparison:
+    """The runs of a sweep, ranked, with what varied between them and how far they agree."""
+
     # One row per finished run, best first. Tied runs share a rank.
     table: pd.DataFrame
     # Runs by runs: the adjusted Rand index on the patients that both called.
@@ -91,14 +96,21 @@ def compare_runs(sweep: Path, rank_by: str | None = None) -> Comparison:
     varied = _varied({n: jobs.get(n) or completed(defining_values(configs[n])) for n in order})
     tried = len(runs) + len(unfinished)
     measures = pd.DataFrame([_measures(summaries[name], tried) for name in order], index=order)
-    agreement = _agreement({name: sweep / name for name in order})
+    labels = {
+        n: read_subtypes(sweep / n).dropna() for n in order if (sweep / n / SUBTYPES).exists()
+    }
+    agreement = _agreement(labels)
     measures["agreement"] = agreement.mask(np.eye(len(agreement), dtype=bool)).mean()
     table = varied.join(measures.dropna(axis=1, how="all"), rsuffix="_found")
     table = table.rename_axis("run").reset_index()
     ranked = sorted(scores.values())
     table.insert(1, "rank", [ranked.index(score) + 1 for score in ranked])
 
-    notes = _notes(rank_by, table, summaries, tried) + [_why_unfinished(job) for job in unfinished]
+    notes = [
+        *_identical(runs, labels, varied),
+        *_notes(rank_by, table, summaries, tried),
+        *map(_why_unfinished, unfinished),
+    ]
     write_table(table, sweep / "compare.tsv")
     write_sweep_page(table, agreement, sweep / PAGE, varied=list(varied), notes=notes)
     return Comparison(table, agreement, tuple(varied), tuple(notes), rank_by)
@@ -139,16 +151,32 @@ def _measures(summary: dict[str, Any], tried: int) -> dict[str, Any]:
     }
 
 
-def _agreement(runs: dict[str, Path]) -> pd.DataFrame:
-    labels = {
-        name: read_subtypes(run).dropna() for name, run in runs.items() if (run / SUBTYPES).exists()
-    }
+def _agreement(labels: dict[str, pd.Series]) -> pd.DataFrame:
     agreement = pd.DataFrame(np.eye(len(labels)), index=list(labels), columns=list(labels))
     for first, second in itertools.combinations(labels, 2):
         both = labels[first].align(labels[second], join="inner")
         index = adjusted_rand_score(*both) if len(both[0]) > 1 else np.nan
         agreement.loc[first, second] = agreement.loc[second, first] = index
     return agreement
+
+
+def _identical(runs: list[Path], labels: dict[str, pd.Series], varied: pd.DataFrame) -> list[str]:
+    """Return a note on each set of runs whose settings differ, but not their results."""
+    alike: dict[str, list[str]] = {}
+    for run in runs:
+        # The file keeps every digit, so equal text is an equal embedding.
+        if (embedding := run / "embedding.tsv").exists():
+            key = fingerprint([embedding.read_text("utf-8", "replace"), labels.get(run.name)])
+            alike.setdefault(key, []).append(run.name)
+    notes = []
+    for names in alike.values():
+        if idle := list(varied.columns[varied.loc[names].nunique(dropna=False) > 1]):
+            same = "embedding and subtypes" if names[0] in labels else "embedding"
+            notes.append(
+                f"Runs {listed(natural_order(names))} are identical: they have the same {same}, "
+                f"although they differ in {listed(idle)}."
+            )
+    return notes
 
 
 def _notes(

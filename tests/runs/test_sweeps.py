@@ -36,6 +36,23 @@ def test_a_failed_job_spares_the_rest_and_a_repeat_does_what_is_missing(tmp_path
     assert "<table" in (tmp_path / "compare.html").read_text()
 
 
+def test_runs_whose_settings_changed_nothing_are_called_identical(tmp_path, quick, capsys):
+    # A title changes no result, and k changes the subtypes but not the embedding.
+    assert main(["train", "-m", *quick, "k=2,3", "report.title=a,b", f"out={tmp_path}"]) == 0
+    capsys.readouterr()
+
+    assert main(["compare", str(tmp_path)]) == 0
+
+    shown = " ".join(capsys.readouterr().out.split())
+    said = [note for note in omicsnet.compare(tmp_path).notes if "identical" in note]
+    assert said == [
+        f"Runs {runs} are identical: they have the same embedding and subtypes, although they "
+        "differ in report.title."
+        for runs in ("0 and 1", "2 and 3")
+    ]
+    assert all(note in shown and note in (tmp_path / "compare.html").read_text() for note in said)
+
+
 def test_runs_with_the_same_figures_tie(tmp_path, quick, paper_network, capsys):
     varied = ["k=2,3", "autoencoder.max_epochs=1,8"]
     assert (
