@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 import pandas as pd
-from sklearn.metrics import adjusted_rand_score
 
 from omicsnet.cluster.results import REPLICATES, Structure
 from omicsnet.cluster.structure import Evidence, tightness_p
@@ -86,6 +85,8 @@ def repeating_ks(
     """The K whose subtypes only repeat a clinical column, each with a sentence that says so."""
     if known is None:
         return {}
+    from sklearn.metrics import adjusted_rand_score
+
     known = known.reindex(by_k.index).dropna().astype(str)
     indices = {k: adjusted_rand_score(known, by_k.loc[known.index, k]) for k in by_k}
     return {

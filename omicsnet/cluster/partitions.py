@@ -6,7 +6,6 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import adjusted_rand_score
 
 from omicsnet.cluster.algorithms import base_clusterer, fit_labels
 from omicsnet.cluster.consensus import Consensus, find_consensus
@@ -99,6 +98,8 @@ def refit_agreement(
     seed: int,
 ) -> pd.Series:
     """By K: the mean adjusted Rand index with partitions of other draws, under refitted axes."""
+    from sklearn.metrics import adjusted_rand_score
+
     rng, base, rows = np.random.default_rng(seed), base_clusterer(settings), []
     for variant in islice(cycle(variants), _REFITS):
         drawn = rng.permutation(some_rows(len(variant), rng))
@@ -117,6 +118,5 @@ def refit_agreement(
                     else fit_labels(base, view, k, seed)
                 )
                 found[k] = settled(lens, points, own)
-        row = {k: adjusted_rand_score(labels[k][drawn], found[k]) for k in labels}
-        rows.append(row)
+        rows.append({k: adjusted_rand_score(labels[k][drawn], found[k]) for k in labels})
     return pd.DataFrame(rows).mean().sort_index()

@@ -11,12 +11,13 @@ from omicsnet.evaluate.outcomes import ConcordanceGain, CoxModel, Interaction
 from omicsnet.stats.arrays import Bools, Floats, Ints
 from omicsnet.stats.categories import encode, stratified_folds
 from omicsnet.stats.cox import CoxFit, fit_cox, likelihood_ratio_p, proportional_hazards_p
-from omicsnet.stats.survival import Z_95, risk_concordance
+from omicsnet.stats.survival import risk_concordance
 
 # A column with more levels than this is an identifier or a measurement, not a grouping.
 MAX_LEVELS = 20
 _MIN_KNOWN_SHARE = 0.5
 _REFERENCE_EVENTS = 5
+_Z_95 = special.ndtri(0.975)
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,8 @@ def ratios(coefficients: Floats, errors: Floats) -> pd.DataFrame:
         return pd.DataFrame(
             {
                 "hazard_ratio": np.exp(coefficients),
-                "lower": np.exp(coefficients - Z_95 * errors),
-                "upper": np.exp(coefficients + Z_95 * errors),
+                "lower": np.exp(coefficients - _Z_95 * errors),
+                "upper": np.exp(coefficients + _Z_95 * errors),
                 "p": special.chdtrc(1, (coefficients / errors) ** 2),
             }
         )

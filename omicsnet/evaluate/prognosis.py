@@ -1,7 +1,7 @@
 """Do the subtypes differ in outcome?"""
 
 import itertools
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -22,6 +22,7 @@ from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.order import natural_order
 from omicsnet.stats.survival import kaplan_meier, logrank, median_time, permutation_logrank
 
+_BAND = ["survival", "lower", "upper"]
 _GROUP_COLUMNS = ["patients", "events", "expected", "median", "median_lower", "median_upper"]
 
 
@@ -92,7 +93,12 @@ def compare_survival(
     curves = _curves(patients)
     expected = logrank(patients.time, patients.event, codes).expected
     groups = [
-        [curve["at_risk"].iloc[0], curve["events"].sum(), expected[i], *_medians(curve)]
+        [
+            curve["at_risk"].iloc[0],
+            curve["events"].sum(),
+            expected[i],
+            *curve[_BAND].apply(median_time),
+        ]
         for i, curve in enumerate(curves.values())
     ]
     p, test = _logrank_p(patients, settings, seed)
@@ -165,15 +171,10 @@ def _curves(patients: Patients) -> dict[str, pd.DataFrame]:
     curves = {}
     for name in natural_order(patients.subtype):
         group = patients.where(patients.subtype == name)
-        curve = pd.DataFrame(asdict(kaplan_meier(group.time, group.event)))
-        start = pd.DataFrame([[0.0, 1.0, 1.0, 1.0, len(group.time), 0, 0]], columns=curve.columns)
-        curves[name] = pd.concat([start, curve]).set_index("time")
+        curve = kaplan_meier(group.time, group.event)
+        start = pd.DataFrame([[1.0, 1.0, 1.0, len(group.time), 0, 0]], [0.0], curve.columns)
+        curves[name] = pd.concat([start, curve]).rename_axis("time")
     return curves
-
-
-def _medians(curve: pd.DataFrame) -> list[float]:
-    time = curve.index.to_numpy()
-    return [median_time(time, curve[name].to_numpy()) for name in ("survival", "lower", "upper")]
 
 
 def _pairs(patients: Patients, settings: PrognosisSettings, seed: int) -> pd.DataFrame:

@@ -4,30 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from omicsnet.stats.arrays import Bools, Floats, Ints
 from omicsnet.stats.permutation import sequential_p
 
-Z_95 = float(special.ndtri(0.975))
 _CELLS_AT_ONCE = 2**19
 
 
 @dataclass(frozen=True)
-class KaplanMeier:
-    """One entry for each distinct time. The 95% band is Greenwood's, on the log scale."""
-
-    time: Floats
-    survival: Floats
-    lower: Floats
-    upper: Floats
-    at_risk: Ints
-    events: Ints
-    censored: Ints
-
-
-@dataclass(frozen=True)
 class LogRank:
+    """The chi-squared test that groups have one hazard."""
+
     statistic: float
     df: int
     # NaN where no two groups are at risk at any event.
@@ -36,27 +25,34 @@ class LogRank:
     expected: Floats
 
 
-def kaplan_meier(time: Floats, event: Bools) -> KaplanMeier:
-    times, position, leaving = np.unique(time, return_inverse=True, return_counts=True)
-    events = np.bincount(position[event], minlength=len(times))
-    at_risk = np.cumsum(leaving[::-1])[::-1]
-    survival = np.cumprod(1 - events / at_risk)
-    survivors = np.where(at_risk > events, at_risk - events, np.nan)
-    spread = np.exp(Z_95 * np.sqrt(np.cumsum(events / (at_risk * survivors))))
-    upper = np.minimum(survival * spread, 1)
-    return KaplanMeier(times, survival, survival / spread, upper, at_risk, events, leaving - events)
+def kaplan_meier(time: Floats, event: Bools) -> pd.DataFrame:
+    """Return the curve at each distinct time, with Greenwood's 95% band on the log-log scale."""
+    from lifelines import KaplanMeierFitter
+
+    # lifelines turns NumPy's warnings off, and would leave them so.
+    with np.errstate():
+        fit = KaplanMeierFitter().fit(time, event, label="survival", ci_labels=["lower", "upper"])
+    curve = fit.survival_function_
+    band = fit.confidence_interval_.where(curve["survival"] > 0, axis=0)
+    counts = fit.event_table[["at_risk", "observed", "censored"]]
+    curve = curve.join([band, counts.rename(columns={"observed": "events"})])
+    return curve.loc[np.unique(time)].rename_axis("time")
 
 
-def median_time(time: Floats, curve: Floats) -> float:
+def median_time(curve: pd.Series) -> float:
     """Return when a curve reaches one half: the middle of a stretch that rests there, or NaN."""
-    reached, passed = time[curve < 0.5 + 1e-8], time[curve < 0.5 - 1e-8]
-    if reached.size == 0:
+    from lifelines.utils import qth_survival_time
+
+    falling = curve.fillna(1).cummin()
+    reached, passed = (qth_survival_time(0.5 + slack, falling) for slack in (1e-8, -1e-8))
+    if np.isinf(reached):
         return np.nan
-    return float((reached[0] + passed[0]) / 2 if passed.size else reached[0])
+    return float(reached if np.isinf(passed) else (reached + passed) / 2)
 
 
 def logrank(time: Floats, event: Bools, group: Ints, strata: Ints | None = None) -> LogRank:
     """Compare groups numbered from 0, as R's `survdiff`."""
+    # Every shuffle of a screen runs this. lifelines' test also lacks strata and expected counts.
     k = int(group.max(initial=0)) + 1
     expected, variance = np.zeros(k), np.zeros((k, k))
     for rows in _each_stratum(strata, len(time)):
@@ -83,8 +79,8 @@ def permutation_logrank(
     The statistic is Peto's form, the sum of (observed - expected)^2 / expected: each patient's
     part in it is fixed, and it allows for groups that are followed for different times.
     """
-    curve = kaplan_meier(time, event)
-    hazard = np.cumsum(curve.events / curve.at_risk)[np.searchsorted(curve.time, time)]
+    _, position, leaving = np.unique(time, return_inverse=True, return_counts=True)
+    hazard = np.cumsum(np.bincount(position, event) / np.cumsum(leaving[::-1])[::-1])[position]
     parts = np.column_stack([event, hazard])
 
     def statistic(groups: Ints) -> Floats:
@@ -102,16 +98,15 @@ def permutation_logrank(
 
 def risk_concordance(time: Floats, event: Bools, risk: Floats, strata: Ints | None = None) -> float:
     """Return Harrell's C, where high `risk` foretells an early event. Pairs stay within strata."""
+    from lifelines.utils import concordance_index
+
     agreement, pairs = 0.0, 0
     for rows in _each_stratum(strata, len(time)):
         # Someone censored at the time of an event outlived it.
-        rank = 2 * np.unique(time[rows], return_inverse=True)[1] + ~event[rows]
-        score, cases = risk[rows], np.flatnonzero(event[rows])
-        for chunk in np.array_split(cases, 1 + len(cases) * len(rank) // _CELLS_AT_ONCE):
-            outlived = rank[chunk, None] < rank
-            pairs += int(np.count_nonzero(outlived))
-            agreement += np.count_nonzero(outlived & (score[chunk, None] > score))
-            agreement += np.count_nonzero(outlived & (score[chunk, None] == score)) / 2
+        rank = np.sort(2 * np.unique(time[rows], return_inverse=True)[1] + ~event[rows])
+        if count := int((len(rank) - np.searchsorted(rank, rank[rank % 2 == 0], "right")).sum()):
+            agreement += count * concordance_index(time[rows], -risk[rows], event[rows])
+            pairs += count
     return float(agreement / pairs) if pairs else np.nan
 
 

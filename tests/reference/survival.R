@@ -12,7 +12,7 @@ y <- Surv(time, event)
 tight <- coxph.control(eps = 1e-11, iter.max = 100)
 
 curves <- lapply(0:2, function(g) {
-  fit <- survfit(y[group == g] ~ 1)
+  fit <- survfit(y[group == g] ~ 1, conf.type = "log-log")
   list(time = fit$time, survival = fit$surv, lower = fit$lower, upper = fit$upper,
        at_risk = fit$n.risk, medians = unname(summary(fit)$table[c("median", "0.95LCL", "0.95UCL")]))
 })

@@ -35,15 +35,22 @@ def test_kaplan_meier_and_its_median_match_r(group):
     curve = kaplan_meier(TIME[group == GROUP], EVENT[group == GROUP])
 
     for name in ("time", "survival", "lower", "upper", "at_risk"):
-        assert_allclose(getattr(curve, name), np.array(expected[name], float), atol=1e-10)
-    medians = [median_time(curve.time, c) for c in (curve.survival, curve.lower, curve.upper)]
+        assert_allclose(curve.reset_index()[name], np.array(expected[name], float), atol=1e-10)
+    medians = [median_time(curve[name]) for name in ("survival", "lower", "upper")]
     assert_allclose(medians, np.array(expected["medians"], float))
 
 
 def test_a_curve_that_rests_at_one_half_has_its_median_midway():
     curve = kaplan_meier(np.array([1.0, 2, 6, 9]), np.ones(4, bool))
 
-    assert median_time(curve.time, curve.survival) == 4
+    assert median_time(curve["survival"]) == 4
+
+
+def test_a_curve_leaves_numpys_warnings_on():
+    with np.errstate(all="warn"):
+        kaplan_meier(TIME, EVENT)
+
+        assert set(np.geterr().values()) == {"warn"}
 
 
 def test_logrank_matches_r():
