@@ -13,13 +13,16 @@ from scipy.special import ndtr, stdtr
 from omicsnet.cluster.artefacts import Artefact, Explanations
 from omicsnet.cluster.gaps import OVERWHELMING, TELLS_APART, TESTABLE, Valley, measure_valley
 from omicsnet.cluster.kmeans import kmeans, some_rows, within_squares
-from omicsnet.cluster.null import null_clouds
 from omicsnet.cluster.results import PAIR_COLUMNS, Structure, StructureKind, undivided
 from omicsnet.stats.arrays import Floats
 from omicsnet.stats.categories import encode
 
 # Enough for a mean and an SD, from which Student's t gives the tail.
 _NULL_CLOUDS = 20
+_BANDWIDTHS = np.geomspace(0.15, 3, 14)
+_BINS = 64
+# Bumps lower than this share of the highest peak are stray patients, not modes.
+_MINOR_PEAK = 0.02
 
 
 @dataclass(frozen=True)
@@ -149,3 +152,36 @@ def _exceeding(observed: float, null: Sequence[float]) -> float:
     """The chance that one more null value is as large, by Student's prediction interval."""
     spread = np.std(null, ddof=1) * np.sqrt(1 + 1 / len(null)) + 1e-12
     return float(stdtr(len(null) - 1, (np.mean(null) - observed) / spread))
+
+
+def null_clouds(points: Floats, count: int, rng: np.random.Generator) -> list[Floats]:
+    """Draw data sets the size of `points`, in which there is nothing to find.
+
+    Each principal axis keeps its variance, skew and tails, but is smoothed just enough to have one
+    peak (Silverman's critical bandwidth) and is drawn independently of the others.
+    """
+    centred = points - points.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(points))
+    spread = np.sqrt(variances.clip(min=1e-24))
+    standard = centred @ axes / spread
+    bandwidths = np.array([_critical_bandwidth(column) for column in standard.T])
+    clouds = []
+    for _ in range(count):
+        drawn = np.take_along_axis(standard, rng.integers(len(points), size=points.shape), axis=0)
+        drawn += bandwidths * rng.standard_normal(points.shape)
+        clouds.append(drawn * spread / np.sqrt(1 + bandwidths**2))
+    return clouds
+
+
+def _critical_bandwidth(values: Floats) -> float:
+    counts, edges = np.histogram(values, _BINS)
+    distances = np.square(edges[:-1, None] - edges[:-1])
+    for bandwidth in _BANDWIDTHS:
+        density = np.pad(np.exp(-distances / (2 * bandwidth**2)) @ counts, 1)
+        inner = density[1:-1]
+        peaks = (
+            (inner > density[:-2]) & (inner >= density[2:]) & (inner > _MINOR_PEAK * inner.max())
+        )
+        if peaks.sum() <= 1:
+            break
+    return float(bandwidth)

@@ -13,7 +13,7 @@ from omicsnet.cluster.results import Split, Tree, as_subtypes
 from omicsnet.cluster.structure import Evidence
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.stats.arrays import Floats
-from omicsnet.stats.order import natural_order
+from omicsnet.stats.categories import natural_order
 
 
 def grow_tree(

@@ -10,10 +10,10 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.describe.grouping import Grouping
 from omicsnet.describe.results import Agreement, TableOne, Unavailable
 from omicsnet.stats.arrays import Floats
+from omicsnet.stats.categories import natural_order
 from omicsnet.stats.contingency import chi_squared
 from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.groups import kruskal_wallis
-from omicsnet.stats.order import natural_order
 from omicsnet.wording import number
 
 _MAX_LEVELS = 15

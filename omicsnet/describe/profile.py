@@ -8,9 +8,9 @@ import pandas as pd
 from omicsnet.cohort.data import Cohort
 from omicsnet.describe.grouping import Grouping, comparable
 from omicsnet.stats.arrays import Floats, Ints
+from omicsnet.stats.categories import natural_order
 from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.groups import Moments, against_rest, divide
-from omicsnet.stats.order import natural_order
 
 _MARKERS_PER_SUBTYPE = 50
 _FDR = 0.05

@@ -17,7 +17,7 @@ from omicsnet.describe.microenvironment import cell_fractions, estimate_scores
 from omicsnet.describe.mutations import describe_mutations
 from omicsnet.describe.results import Description, Enrichment, Scores, Unavailable
 from omicsnet.settings.describe import DescribeSettings
-from omicsnet.stats.order import natural_order
+from omicsnet.stats.categories import natural_order
 
 
 def describe_subtypes(

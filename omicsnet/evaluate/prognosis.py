@@ -13,13 +13,12 @@ from omicsnet.errors import InputError
 from omicsnet.evaluate import hazards
 from omicsnet.evaluate.hazards import MAX_LEVELS, Patients, as_levels, is_measurement
 from omicsnet.evaluate.outcomes import EndpointSurvival, Prognosis, Selection, Strata
-from omicsnet.evaluate.prognosis_sentences import prognosis_sentences
+from omicsnet.evaluate.sentences import prognosis_sentences
 from omicsnet.settings.survival import PrognosisSettings
 from omicsnet.settings.train import TrainSettings
-from omicsnet.stats.categories import encode
+from omicsnet.stats.categories import encode, natural_order
 from omicsnet.stats.cox import fit_each
 from omicsnet.stats.fdr import benjamini_hochberg
-from omicsnet.stats.order import natural_order
 from omicsnet.stats.survival import kaplan_meier, logrank, median_time, permutation_logrank
 
 _BAND = ["survival", "lower", "upper"]

@@ -16,7 +16,7 @@ from omicsnet.errors import InputError
 from omicsnet.evaluate.results import Replication
 from omicsnet.progress import progress_bar
 from omicsnet.settings.train import TrainSettings
-from omicsnet.stats.order import natural_order
+from omicsnet.stats.categories import natural_order
 from omicsnet.training.discover import discover
 from omicsnet.training.results import Discovery
 from omicsnet.training.runtime import Runtime

@@ -19,8 +19,7 @@ from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.arrays import Floats, Ints
 from omicsnet.stats.categories import encode
 from omicsnet.stats.cox import score_tests
-from omicsnet.stats.permutation import sequential_p
-from omicsnet.stats.survival import logrank
+from omicsnet.stats.survival import logrank, sequential_p
 from omicsnet.training.discover import structure_evidence
 from omicsnet.training.results import Embedding
 from omicsnet.training.screen import select

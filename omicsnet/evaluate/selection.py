@@ -11,8 +11,8 @@ from omicsnet.cohort.references import References
 from omicsnet.evaluate.control import raw_feature_control
 from omicsnet.evaluate.held_out import held_out_survival
 from omicsnet.evaluate.outcomes import Control, HeldOutSurvival, Selection
-from omicsnet.evaluate.prognosis_sentences import ratio_text
 from omicsnet.evaluate.reselection import partitioner, reselection_test, shuffle_threads
+from omicsnet.evaluate.sentences import ratio_text
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.categories import encode
 from omicsnet.stats.contingency import chi_squared

@@ -7,8 +7,7 @@ import pandas as pd
 from omicsnet.cluster.results import Tree
 from omicsnet.cohort.checks import Finding
 from omicsnet.cohort.data import Cohort
-from omicsnet.describe.driver_results import Drivers, Panel
-from omicsnet.describe.results import Description, Validation
+from omicsnet.describe.results import Description, Drivers, Panel, Validation
 from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
 from omicsnet.evaluate.results import Verdict
 from omicsnet.heads.results import AssayTable

@@ -9,7 +9,7 @@ import pandas as pd
 from omicsnet.errors import import_extra
 from omicsnet.prepare.components import principal_components
 from omicsnet.stats.arrays import Floats
-from omicsnet.stats.order import natural_order
+from omicsnet.stats.categories import natural_order
 
 _AXES_BEFORE_MAPPING = 50
 

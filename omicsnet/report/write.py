@@ -13,17 +13,19 @@ from omicsnet.report.sections.assays import assay_blocks
 from omicsnet.report.sections.cards import card_blocks
 from omicsnet.report.sections.clustering import clustering_blocks
 from omicsnet.report.sections.description import description_sections
-from omicsnet.report.sections.drivers import driver_blocks
+from omicsnet.report.sections.drivers import driver_blocks, panel_blocks
 from omicsnet.report.sections.embedding import embedding_blocks
 from omicsnet.report.sections.evidence import evidence_blocks
 from omicsnet.report.sections.inputs import input_blocks
 from omicsnet.report.sections.methods import method_blocks
-from omicsnet.report.sections.panels import panel_blocks
-from omicsnet.report.sections.selection import assigned_survival_blocks, selection_blocks
-from omicsnet.report.sections.survival import survival_blocks
+from omicsnet.report.sections.survival import (
+    assigned_survival_blocks,
+    selection_blocks,
+    survival_blocks,
+)
 from omicsnet.report.sections.validation import validation_blocks
 from omicsnet.report.sections.verdict import verdict_blocks
-from omicsnet.stats.order import natural_order
+from omicsnet.stats.categories import natural_order
 from omicsnet.wording import counted, listed, words
 
 PAGE = "report.html"

@@ -34,7 +34,7 @@ from omicsnet.runs.jobs import (
     read_summary,
 )
 from omicsnet.settings.train import TrainSettings
-from omicsnet.stats.order import natural_order
+from omicsnet.stats.categories import natural_order
 from omicsnet.wording import listed
 
 PAGE = "compare.html"

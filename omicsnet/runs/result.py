@@ -16,7 +16,7 @@ from omicsnet.model.calls import shown
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.contents import Contents
 from omicsnet.runs.summary import summarise
-from omicsnet.stats.order import natural_order
+from omicsnet.stats.categories import natural_order
 from omicsnet.wording import listed, with_names
 
 _WIDTH = 100

@@ -45,7 +45,7 @@ def analyse(
     if settings.stop_after not in (None, "verdict"):
         return run
 
-    from omicsnet.evaluate.assigned import assess_assigned
+    from omicsnet.evaluate.held_out import assess_assigned
     from omicsnet.evaluate.judge import judge
 
     with stopwatch.stage("verdict"):

@@ -1,10 +1,22 @@
-"""Named groups: their numbers, and folds that keep their shares."""
+"""Named groups: their order, their numbers, and folds that keep their shares."""
+
+import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from omicsnet.stats.arrays import Ints
-from omicsnet.stats.order import natural_order
+
+
+def natural_order(names: Iterable[str]) -> list[str]:
+    """Return the distinct names sorted with numbers by value, so that C10 follows C9."""
+
+    def key(name: str) -> tuple[list[int | str], str]:
+        parts = re.split(r"([0-9]+)", name.casefold())
+        return [int(part) if i % 2 else part for i, part in enumerate(parts)], name
+
+    return sorted(set(names), key=key)
 
 
 def encode(labels: pd.Series) -> tuple[Ints, list[str]]:

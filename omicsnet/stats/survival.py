@@ -1,6 +1,6 @@
-"""Kaplan-Meier, log-rank and concordance, with the conventions of R's `survival`."""
+"""Kaplan-Meier, log-rank tests and concordance, with the conventions of R's `survival`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,10 @@ import pandas as pd
 from scipy import special
 
 from omicsnet.stats.arrays import Bools, Floats, Ints
-from omicsnet.stats.permutation import sequential_p
 
 _CELLS_AT_ONCE = 2**19
+# Rounding must not break a tie with the observed statistic.
+_TIE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -113,3 +114,24 @@ def risk_concordance(time: Floats, event: Bools, risk: Floats, strata: Ints | No
 def _each_stratum(strata: Ints | None, patients: int) -> Iterator[Bools]:
     levels = np.zeros(patients) if strata is None else strata
     return (levels == level for level in np.unique(levels))
+
+
+def sequential_p(
+    observed: Floats, batches: Iterable[Floats], *, stop_after: int
+) -> tuple[Floats, Ints]:
+    """Return a p-value for each observed statistic, and the number of permutations behind it.
+
+    `batches` yields permutations by statistics, large being extreme. It is read only until each
+    statistic has been matched `stop_after` times; Besag and Clifford's (1991) p-value is exact.
+    """
+    threshold = observed - _TIE * np.abs(observed)
+    matched, used = np.zeros((2, len(observed)), dtype=np.int64)
+    for batch in batches:
+        hits = batch >= threshold
+        wanted = matched + np.cumsum(hits, axis=0) - hits < stop_after
+        matched += (hits & wanted).sum(axis=0)
+        used += wanted.sum(axis=0)
+        if (matched == stop_after).all():
+            break
+    unfinished = matched < stop_after
+    return (matched + unfinished) / (used + unfinished), used

@@ -5,8 +5,7 @@ from scipy.stats import binomtest, norm, skew
 
 from omicsnet.cluster.gaps import measure_valley
 from omicsnet.cluster.kmeans import kmeans
-from omicsnet.cluster.null import null_clouds
-from omicsnet.cluster.structure import assess_structure
+from omicsnet.cluster.structure import assess_structure, null_clouds
 
 
 def judged(points, k, has_signal=True):

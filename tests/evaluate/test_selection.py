@@ -9,7 +9,7 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
 from omicsnet.cohort.simulate import simulate_cohort
 from omicsnet.errors import InputError
-from omicsnet.evaluate.assigned import assess_assigned
+from omicsnet.evaluate.held_out import assess_assigned
 from omicsnet.evaluate.judge import judge
 from omicsnet.evaluate.reselection import partitioner, reselection_test
 from omicsnet.runs.configure import train_settings

@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.svm import NuSVR
 
+from omicsnet.stats.categories import natural_order
 from omicsnet.stats.deconvolution import deconvolve, nu_svr
 from omicsnet.stats.enrichment import gsea, single_sample_scores
-from omicsnet.stats.order import natural_order
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "group_statistics.json").read_text())
 

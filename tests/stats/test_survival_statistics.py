@@ -13,13 +13,13 @@ from omicsnet.stats.cox import (
     proportional_hazards_p,
     score_tests,
 )
-from omicsnet.stats.permutation import sequential_p
 from omicsnet.stats.survival import (
     kaplan_meier,
     logrank,
     median_time,
     permutation_logrank,
     risk_concordance,
+    sequential_p,
 )
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "survival.json").read_text())

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from omicsnet.cohort.fetch.archives import unpack
 from omicsnet.cohort.fetch.cohorts import Fetched
-from omicsnet.cohort.fetch.download import Downloader
+from omicsnet.cohort.fetch.download import Downloader, unpack
 from omicsnet.cohort.formats.annotations import PROBE_COLUMNS, read_genes
 from omicsnet.cohort.paths import new_folder, user_path
 from omicsnet.cohort.tables import open_sheet, read_columns

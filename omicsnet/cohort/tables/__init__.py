@@ -25,9 +25,8 @@ from omicsnet.cohort.naming import is_r_data, names_identifiers
 from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.tables.delimited import TextSheet
 from omicsnet.cohort.tables.files import magic
-from omicsnet.cohort.tables.frames import FrameSheet
+from omicsnet.cohort.tables.frames import FrameSheet, open_r_data
 from omicsnet.cohort.tables.limits import check_table_size
-from omicsnet.cohort.tables.r_data import open_r_data
 from omicsnet.cohort.tables.sheets import Sheet
 from omicsnet.errors import InputError
 from omicsnet.wording import listed
