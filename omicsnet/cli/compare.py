@@ -13,11 +13,14 @@ from omicsnet.settings.train import Ranking
 
 @dataclass(frozen=True)
 class Options:
+    """The arguments of `compare`."""
+
     sweep: Path
     rank_by: Ranking | None = None
 
 
 def run(arguments: list[str]) -> None:
+    """Rank a sweep's runs, and print them."""
     options = parse_arguments(Options, arguments, positional=["sweep"])
     from omicsnet.runs.compare import PAGE, compare_runs
 

@@ -44,6 +44,8 @@ _HANDLING = re.compile(r"ffpe|frozen|fresh|paraffin|formalin", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Artefact:
+    """A cause of a gap other than a subtype."""
+
     # `technical`, `sex`, `missing layers`, `signal`, `event`, `one layer` or `chance`.
     kind: str
     # The clinical column or the layer.
@@ -54,6 +56,7 @@ class Artefact:
 
 
 def one_layer(name: str) -> Artefact:
+    """Blame a split on the only layer that shows it."""
     return Artefact(
         "one layer",
         name,
@@ -254,6 +257,7 @@ def _accuracy(values: pd.Series, second: pd.Series) -> float:
 
 
 def in_order(values: pd.Series) -> pd.Series:
+    """Return the ranks of the values: as numbers if all are, and else as text."""
     numbers = pd.to_numeric(values, errors="coerce")
     return (numbers if numbers.notna().all() else values.astype(str)).rank()
 

@@ -14,6 +14,8 @@ _AS_STEADY = 0.05
 
 @dataclass(frozen=True)
 class Choice:
+    """A number of subtypes, with the evidence for it."""
+
     k: int
     reason: str | None = None
     structure: Structure | None = None

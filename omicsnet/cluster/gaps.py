@@ -25,6 +25,8 @@ OVERWHELMING = 5.0
 
 @dataclass(frozen=True)
 class Valley:
+    """How thinly patients lie between two groups."""
+
     # A normal score: above 0 where fewer patients lie between the groups than at either centre.
     score: float
     # 1 for an empty valley, 0 for a level one; negative for a hill.

@@ -59,6 +59,7 @@ def draw_points(points: int, size: int, draws: int, rng: np.random.Generator) ->
 
 
 def some_rows(points: int, rng: np.random.Generator) -> Ints:
+    """Return a sorted sample of the rows that is large enough for a side check."""
     return np.sort(rng.permutation(points)[:_SAMPLE])
 
 
@@ -69,12 +70,14 @@ def kmeans(coordinates: Floats, k: int, *, seed: int, starts: int = 20) -> Ints:
 
 
 def centres(coordinates: Floats, labels: Ints) -> Floats:
+    """Return each cluster's mean; an empty one has zeros."""
     members = np.eye(labels.max() + 1)[labels]
     means: Floats = members.T @ coordinates / members.sum(axis=0).clip(min=1)[:, None]
     return means
 
 
 def within_squares(coordinates: Floats, labels: Ints) -> float:
+    """Return the within-cluster sum of squares."""
     return float(np.square(coordinates - centres(coordinates, labels)[labels]).sum())
 
 

@@ -10,9 +10,9 @@ import pandas as pd
 from omicsnet.cluster.algorithms import base_clusterer, fit_labels
 from omicsnet.cluster.consensus import Consensus, find_consensus
 from omicsnet.cluster.kmeans import PointSet, some_rows
-from omicsnet.cluster.lenses import VIEWS, Plan, make_plans, settled
-from omicsnet.cluster.quality import Separation, best_separated
 from omicsnet.cluster.results import REPLICATES
+from omicsnet.cluster.separation import Separation, best_separated
+from omicsnet.cluster.views import VIEWS, Plan, make_plans, settled
 from omicsnet.errors import InputError
 from omicsnet.settings.cluster import MAX_K, ClusterSettings
 from omicsnet.stats.arrays import Floats, Ints
@@ -41,6 +41,7 @@ def candidate_ks(patients: int, k: int | Literal["auto"], settings: ClusterSetti
 def plain_partitions(
     coordinates: Floats, ks: Sequence[int], settings: ClusterSettings, seed: int
 ) -> dict[int, Ints]:
+    """Return the labels at each K, without consensus."""
     base = base_clusterer(settings)
     if base is not None:
         return {k: fit_labels(base, coordinates, k, seed) for k in ks}
@@ -71,15 +72,15 @@ def consensus_partitions(
     plans = dict.fromkeys(ks, Plan())
     if settings.adaptive:
         plans, usual = make_plans(coordinates, ks, settings, seed), VIEWS[settings.view]
-        others = {k: p.best for k, p in plans.items() if p.lens is not usual and p.best is not None}
+        others = {k: p.best for k, p in plans.items() if p.view is not usual and p.best is not None}
         if others:
             # Gaps that came and went with the patients drawn would unsettle the subtypes.
             agreement = refit_agreement(others, plans, variants or [coordinates], settings, seed)
             plans |= dict.fromkeys(agreement.index[agreement < REPLICATES], Plan(usual))
-    lenses = {plan.lens for plan in plans.values()}
-    views = {lens: [lens(variant) for variant in variants or [coordinates]] for lens in lenses}
+    views = {plan.view for plan in plans.values()}
+    seen = {view: [view(variant) for variant in variants or [coordinates]] for view in views}
     found = find_consensus(
-        {k: views[plan.lens] for k, plan in plans.items()},
+        {k: seen[plan.view] for k, plan in plans.items()},
         resamples=settings.resamples,
         share=settings.resample_share,
         seed=seed,
@@ -105,18 +106,18 @@ def refit_agreement(
         drawn = rng.permutation(some_rows(len(variant), rng))
         drawn = drawn[: max(int(settings.resample_share * len(drawn)), *labels)]
         points = variant[drawn]
-        # Where a lens was chosen for its gaps, each draw chooses again, as a whole refit would.
+        # Where a view was chosen for its gaps, each draw chooses again, as a whole refit would.
         gapped = [k for k in labels if plans[k].gapped and base is None]
         again = make_plans(points, gapped, settings, seed) if gapped else {}
         found = {k: plan.best for k, plan in again.items() if plan.gapped and plan.best is not None}
-        for lens in {plans[k].lens for k in labels if k not in found}:
-            runs = PointSet.from_coordinates(view := lens(points))
-            for k in (k for k in labels if k not in found and plans[k].lens is lens):
+        for view in {plans[k].view for k in labels if k not in found}:
+            runs = PointSet.from_coordinates(seen := view(points))
+            for k in (k for k in labels if k not in found and plans[k].view is view):
                 own = (
                     runs.best_partition(k, seed=seed)
                     if base is None
-                    else fit_labels(base, view, k, seed)
+                    else fit_labels(base, seen, k, seed)
                 )
-                found[k] = settled(lens, points, own)
+                found[k] = settled(view, points, own)
         rows.append({k: adjusted_rand_score(labels[k][drawn], found[k]) for k in labels})
     return pd.DataFrame(rows).mean().sort_index()

@@ -8,7 +8,7 @@ import pandas as pd
 from omicsnet.cluster.artefacts import Explanations
 from omicsnet.cluster.gaps import OVERWHELMING, TESTABLE, measure_valley
 from omicsnet.cluster.kmeans import PointSet, some_rows
-from omicsnet.cluster.lenses import equalised
+from omicsnet.cluster.views import equalised
 
 # A batch that could shape subtypes lies among this many leading components, and cuts them into
 # no more than half as many groups.

@@ -43,6 +43,8 @@ def undivided(kind: StructureKind) -> Structure:
 
 @dataclass(frozen=True)
 class Split:
+    """One group and its parts."""
+
     # Empty for the whole cohort.
     parent: str
     sizes: dict[str, int]
@@ -60,8 +62,9 @@ class Tree:
 
     @classmethod
     def flat(cls, labels: pd.Series, structure: str) -> Self:
-        sizes = {str(name): int(size) for name, size in labels.value_counts().items()}
-        return cls((Split("", sizes, structure),), labels.to_frame("level_1"))
+        return cls(
+            (Split("", labels.value_counts().to_dict(), structure),), labels.to_frame("level_1")
+        )
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,7 @@ def by_falling_size(labels: Ints) -> Ints:
 
 
 def as_subtypes(labels: Ints, patients: pd.Index) -> pd.Series:
+    """Name the clusters C1, C2, ... by falling size."""
     return pd.Series([f"C{rank + 1}" for rank in by_falling_size(labels)], patients, name="subtype")
 
 

@@ -9,17 +9,17 @@ import pandas as pd
 
 from omicsnet.cluster.choice import Choice, choose_by_evidence, repeating_ks
 from omicsnet.cluster.consensus import CDF_STEPS
-from omicsnet.cluster.lenses import VIEWS, Plan
 from omicsnet.cluster.partitions import (
     candidate_ks,
     consensus_partitions,
     plain_partitions,
     refit_agreement,
 )
-from omicsnet.cluster.quality import Separation, best_separated
 from omicsnet.cluster.results import Clustering, as_subtypes, no_subtypes
+from omicsnet.cluster.separation import Separation, best_separated
 from omicsnet.cluster.structure import Evidence
 from omicsnet.cluster.tree import grow_tree
+from omicsnet.cluster.views import VIEWS, Plan
 from omicsnet.progress import Stopwatch
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.stats.arrays import Floats
@@ -105,6 +105,6 @@ def find_subtypes(
         consensus=None if chosen is None else pd.DataFrame(chosen.matrix, shown, shown),
         reason=None,
         tree=tree,
-        view=next(name for name, lens in VIEWS.items() if lens is plans[choice.k].lens),
+        view=next(name for name, view in VIEWS.items() if view is plans[choice.k].view),
         at_limit=k == "auto" and choice.k == settings.max_k > settings.min_k,
     )

@@ -7,10 +7,10 @@ import pandas as pd
 
 from omicsnet.cluster.choice import Choice, choose_by_evidence
 from omicsnet.cluster.gaps import TESTABLE
-from omicsnet.cluster.lenses import make_plans
 from omicsnet.cluster.partitions import refit_agreement
 from omicsnet.cluster.results import Split, Tree, as_subtypes
 from omicsnet.cluster.structure import Evidence
+from omicsnet.cluster.views import make_plans
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.stats.arrays import Floats
 from omicsnet.stats.categories import natural_order
@@ -33,7 +33,7 @@ def grow_tree(
         levels.insert(0, _merged(labels, by_k[choice.also_supported[0]]))
     parents = [pd.Series("", labels.index), *levels]
     splits = [
-        Split(str(parent), _sizes(members), kind)
+        Split(str(parent), members.value_counts().to_dict(), kind)
         for above, level in zip(parents, levels, strict=False)
         for parent, members in level.groupby(above, sort=False)
         if members.nunique() > 1
@@ -44,7 +44,7 @@ def grow_tree(
         parts = coordinates[rows], [variant[rows] for variant in variants]
         if within := _split_within(*parts, evidence, settings, seed):
             finer[rows] = subtype + "." + within[0].str.removeprefix("C")
-            splits.append(Split(subtype, _sizes(finer[rows]), within[1]))
+            splits.append(Split(subtype, finer[rows].value_counts().to_dict(), within[1]))
     levels += [finer] * (not finer.equals(labels))
     table = pd.DataFrame({f"level_{n}": level for n, level in enumerate(levels, start=1)})
     return Tree(tuple(splits), table)
@@ -55,10 +55,6 @@ def _merged(labels: pd.Series, coarse: pd.Series) -> pd.Series:
     home = pd.crosstab(labels.to_numpy(), coarse.to_numpy()).idxmax(axis=1)
     names = {group: "+".join(natural_order(part.index)) for group, part in home.groupby(home)}
     return labels.map(home).map(names)
-
-
-def _sizes(labels: pd.Series) -> dict[str, int]:
-    return {str(name): int(size) for name, size in labels.value_counts().items()}
 
 
 def _split_within(

@@ -11,7 +11,7 @@ from omicsnet.cohort.cells import examples
 from omicsnet.cohort.codes import find_codes
 from omicsnet.cohort.data import Cohort, Layer
 from omicsnet.cohort.layers.scale_inference import unsuited
-from omicsnet.cohort.quality.profile import Profile, profile_layer
+from omicsnet.cohort.quality.components import LayerComponents, layer_components
 from omicsnet.cohort.quality.samples import batch_axis, find_outliers, twins_in
 from omicsnet.cohort.quality.swaps import Swap, find_swaps
 from omicsnet.stats.arrays import Floats
@@ -32,6 +32,8 @@ _SERIAL_DATE = re.compile(r"(3[7-9]|4\d)\d{3}")
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that looks wrong."""
+
     topic: Topic
     # The layer concerned; None for the cohort as a whole.
     layer: str | None
@@ -49,22 +51,22 @@ def check_cohort(cohort: Cohort) -> tuple[Finding, ...]:
 def inspect_cohort(cohort: Cohort) -> tuple[tuple[Finding, ...], list[str]]:
     """Return the findings, and the layers that could not be tested for swaps."""
     # A few mutations say too little about a patient for any of the tests.
-    summaries = {n: profile_layer(v) for n, v in cohort.layers.items() if v.kind != "mutation"}
-    profiles = {name: profile for name, profile in summaries.items() if profile is not None}
-    swaps, untested = find_swaps(profiles)
+    summaries = {n: layer_components(v) for n, v in cohort.layers.items() if v.kind != "mutation"}
+    pcas = {name: pca for name, pca in summaries.items() if pca is not None}
+    swaps, untested = find_swaps(pcas)
     findings = [*_stray_text(cohort), *_clinical_codes(cohort)]
     for name, layer in cohort.layers.items():
         if own := [swap for swap in swaps if swap.layer == name]:
             moves = examples(_moves(own), 20)
             advice = "Compare them with the laboratory's records; correct or exclude them."
-            where = f"In {name}" if len(profiles) > 2 else f"Between {' and '.join(profiles)}"
+            where = f"In {name}" if len(pcas) > 2 else f"Between {' and '.join(pcas)}"
             message = f"{where}, {len(own)} samples are probably swapped: {moves}. {advice}"
             findings.append(Finding("swap", name, message, tuple(swap.patient for swap in own)))
         findings += [*_scale(layer), *_layer_codes(layer), *_dates(layer), *_sparse_patients(layer)]
-        if name in profiles:
-            findings += _layer_findings(cohort, layer, profiles[name])
-    findings += _duplicates(cohort, profiles)
-    return tuple(findings), [n for n in cohort.layers if n in untested or n not in profiles]
+        if name in pcas:
+            findings += _layer_findings(cohort, layer, pcas[name])
+    findings += _duplicates(cohort, pcas)
+    return tuple(findings), [n for n in cohort.layers if n in untested or n not in pcas]
 
 
 def missing_by_patient(layer: Layer) -> Floats:
@@ -84,29 +86,29 @@ def _moves(swaps: Sequence[Swap]) -> Iterator[str]:
             yield f"{patient} with {other}"
 
 
-def _layer_findings(cohort: Cohort, layer: Layer, profile: Profile) -> Iterator[Finding]:
+def _layer_findings(cohort: Cohort, layer: Layer, pca: LayerComponents) -> Iterator[Finding]:
     name = layer.name
-    if outliers := find_outliers(profile):
+    if outliers := find_outliers(pca):
         message = (
             f"In {name}, these lie far from all other patients: {examples(outliers, 10)}. "
             "A failed assay can pass for a subtype: look at their quality, or exclude them."
         )
         yield Finding("outlier", name, message, tuple(outliers))
     for column in (name for name in cohort.roles.technical if name in cohort.clinical):
-        if found := batch_axis(profile, cohort.clinical[column]):
+        if found := batch_axis(pca, cohort.clinical[column]):
             axis, share = found
             message = (
                 f"{name} splits by {column}, which explains {share:.0%} of its principal component "
-                f"{axis + 1} ({profile.shares[axis]:.0%} of the layer's variance). Unless {column} "
+                f"{axis + 1} ({pca.shares[axis]:.0%} of the layer's variance). Unless {column} "
                 f"goes with the diagnosis, consider prepare.remove=[{column}]."
             )
             yield Finding("batch", name, message, (column,))
 
 
-def _duplicates(cohort: Cohort, profiles: Mapping[str, Profile]) -> Iterator[Finding]:
+def _duplicates(cohort: Cohort, pcas: Mapping[str, LayerComponents]) -> Iterator[Finding]:
     layers: dict[tuple[str, ...], list[str]] = {}
-    for name, profile in profiles.items():
-        for twins in twins_in(cohort.layers[name], profile) or ():
+    for name, pca in pcas.items():
+        for twins in twins_in(cohort.layers[name], pca) or ():
             layers.setdefault(tuple(sorted(twins)), []).append(name)
     for names in dict.fromkeys(map(tuple, layers.values())):
         pairs = [pair for pair, found in layers.items() if tuple(found) == names]

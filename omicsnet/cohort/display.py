@@ -12,6 +12,8 @@ _STYLE = 'style="text-align: left; white-space: pre-wrap"'
 
 @dataclass(frozen=True)
 class Section:
+    """A title over labelled rows and a list."""
+
     title: str
     # Each a label, which may be empty, and its text.
     rows: Sequence[tuple[str, str]] = ()

@@ -33,6 +33,8 @@ PRIMARY, OTHER_TUMOUR, NORMAL = range(3)
 
 
 class Origin(NamedTuple):
+    """The patient and the tissue that a sample came from."""
+
     patient: str
     tissue: int = PRIMARY
 
@@ -58,6 +60,7 @@ def tissue_of(description: str) -> int:
 
 
 def repeats(source: str, samples: Sequence[str]) -> list[Doubt]:
+    """Return a doubt if any patient is listed twice."""
     repeated = [name for name, count in Counter(samples).items() if count > 1]
     cause = f"{source} lists the same patient more than once: {examples(repeated)}."
     return [Doubt("repeats", f"{cause} Keep one entry for each.")] if repeated else []
@@ -170,6 +173,7 @@ def match_patients(source: str, samples: Sequence[str], patients: Iterable[str])
 
 
 def no_overlap(first: str, names: Iterable[str], second: str, others: Iterable[str]) -> str:
+    """Say that two tables share no patient, with examples from each."""
     return (
         f"{first} and {second} have no patients in common. The first has {examples(names)}; "
         f"the second has {examples(others)}. Use the same identifiers in both."

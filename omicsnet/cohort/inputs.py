@@ -21,6 +21,8 @@ from omicsnet.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
+    """A cohort's tables, found but not yet read."""
+
     spec: CohortSpec
     # Paths in `spec` are relative to this.
     root: Path

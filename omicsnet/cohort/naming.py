@@ -59,14 +59,17 @@ _NEUTRAL_TITLE = re.compile(r"id|target_?id|ilmn_?id|name|index|row_?names?|x|un
 
 
 def stem(path: Path) -> str:
+    """Return a file's name as a key, without the extensions of a table."""
     return key(_EXTENSIONS.sub("", path.name))
 
 
 def has_table_extension(path: Path) -> bool:
+    """Say whether a file's name ends as a table's does."""
     return _EXTENSIONS.sub("", path.name) != path.name
 
 
 def is_r_data(path: Path) -> bool:
+    """Say whether a file's name is that of R data."""
     return path.suffix.lower() in (".rds", ".rda", ".rdata")
 
 
@@ -77,6 +80,7 @@ def is_hidden(path: Path) -> bool:
 
 
 def is_document(path: Path) -> bool:
+    """Say whether a file's name is that of a document, not of data."""
     return bool(_DOCUMENTS.search(path.name))
 
 
@@ -88,10 +92,12 @@ def without_suffixes(features: Sequence[str]) -> list[str]:
 
 
 def kind_of_name(name: str) -> Kind | None:
+    """Return the kind of layer that a name suggests."""
     return next((kind for kind, words in _KIND_WORDS.items() if re.search(words, key(name))), None)
 
 
 def kind_of_features(names: Sequence[str]) -> Kind | None:
+    """Return the kind of layer that most of these features' names suggest."""
     sample = names[:: max(1, len(names) // 200)]
     for kind, pattern in _FEATURE_PATTERNS.items():
         if sum(bool(re.match(pattern, name, re.I)) for name in sample) > len(sample) / 2:
@@ -100,6 +106,7 @@ def kind_of_features(names: Sequence[str]) -> Kind | None:
 
 
 def names_clinical(name: str) -> bool:
+    """Say whether a name suggests a clinical table."""
     return bool(_CLINICAL.search(key(name)))
 
 

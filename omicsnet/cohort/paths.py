@@ -15,6 +15,7 @@ def user_path(path: str | os.PathLike[str]) -> Path:
 
 
 def require_file(path: Path) -> None:
+    """Refuse a path that is not a file."""
     if not path.is_file():
         cause = "is a folder, not a file" if path.is_dir() else "does not exist"
         raise InputError(f"{path} {cause}. Check the path.")

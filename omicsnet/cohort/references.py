@@ -30,6 +30,8 @@ _NAMED = "|".join(
 
 @dataclass(frozen=True)
 class EstimateSets:
+    """The gene sets of ESTIMATE."""
+
     stromal: tuple[str, ...]
     immune: tuple[str, ...]
     # The genes that are ranked; None ranks all.
@@ -37,7 +39,9 @@ class EstimateSets:
 
 
 @dataclass(frozen=True, eq=False)
-class Signature:
+class SignatureMatrix:
+    """The expression of pure cell types, for deconvolution."""
+
     # Genes by cell types, on a linear scale.
     matrix: pd.DataFrame
     # Genes that the signature's authors leave out for tumours.
@@ -172,7 +176,7 @@ class References:
         return EstimateSets(sets["stroma"], sets["immune"], frozenset(common) or None)
 
     @cached_property
-    def signatures(self) -> dict[str, Signature]:
+    def signatures(self) -> dict[str, SignatureMatrix]:
         """Expression signatures of cell types, by file name."""
         found = {}
         for path in self._tables(_SIGNATURE):
@@ -182,5 +186,5 @@ class References:
             )
             lists = self._tables(rf"^{re.escape(name)}.*(rmgenes|aberrant)")
             excluded = frozenset(gene for listed in lists for gene in read_names(listed))
-            found[name] = Signature(read_numbers(path), excluded)
+            found[name] = SignatureMatrix(read_numbers(path), excluded)
         return found

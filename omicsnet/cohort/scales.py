@@ -42,6 +42,7 @@ def betas_to_mvalues(values: pd.DataFrame) -> pd.DataFrame:
 
 
 def mvalues_to_betas(values: pd.DataFrame) -> pd.DataFrame:
+    """Undo the base-2 logit."""
     return 1 / (1 + np.exp2(-values.clip(-60, 60)))
 
 
@@ -54,4 +55,5 @@ def are_copies(values: Floats) -> bool:
 
 
 def copies_to_ratio(copies: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+    """Return log2(copies / 2), no lower than -3."""
     return np.log2(copies.clip(lower=0.25) / 2)

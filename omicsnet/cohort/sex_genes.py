@@ -24,4 +24,5 @@ _NAMED = re.compile(
 
 
 def names_sex_feature(name: str) -> bool:
+    """Say whether a feature is known by its name to follow sex."""
     return name in Y_MARKERS or bool(_NAMED.fullmatch(name))

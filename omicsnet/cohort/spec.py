@@ -20,6 +20,8 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 @dataclass(frozen=True)
 class LayerSpec:
+    """One entry under `layers:`."""
+
     # Paths or patterns. Several files are joined by sample.
     file: list[str] = field(default_factory=list)
     kind: Kind | None = None
@@ -45,6 +47,8 @@ class LayerSpec:
 
 @dataclass(frozen=True)
 class EndpointSpec:
+    """One entry under `endpoints:`."""
+
     # A column of durations, or of dates.
     time: str | None = None
     event: str | None = None
@@ -59,6 +63,8 @@ class EndpointSpec:
 
 @dataclass(frozen=True)
 class ClinicalSpec:
+    """The section `clinical:`."""
+
     # Several files are joined by patient; the first to have a value gives it.
     file: list[str] = field(default_factory=list)
     # The column of identifiers.
@@ -77,12 +83,16 @@ class ClinicalSpec:
 
 @dataclass(frozen=True)
 class Bounds:
+    """A range of a clinical column, for `include:` and `exclude:`."""
+
     min: float | None = None
     max: float | None = None
 
 
 @dataclass(frozen=True)
 class CohortSpec:
+    """The contents of cohort.yaml."""
+
     name: str | None = None
     layers: dict[str, LayerSpec] = field(default_factory=dict)
     clinical: ClinicalSpec | None = None
@@ -135,6 +145,7 @@ class _TextLoader(yaml.BaseLoader):
 
 
 def load_spec(path: Path) -> CohortSpec:
+    """Read and check a cohort.yaml."""
     from pydantic import TypeAdapter, ValidationError
 
     with open_text(path) as (stream, _):

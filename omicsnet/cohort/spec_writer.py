@@ -18,6 +18,7 @@ _EXAMPLES = """
 
 
 def write_spec(survey: Survey, target: Path) -> None:
+    """Write a new cohort.yaml, with the open questions as comments."""
     if survey.inputs.memory and not survey.inputs.container:
         raise InputError("Tables in memory have no files for a cohort.yaml to name.")
     questions = [line for doubt in survey.doubts for line in doubt.message.splitlines()]

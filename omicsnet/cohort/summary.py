@@ -19,6 +19,8 @@ _TREATMENTS = {"counts": "log2(counts per million + 1)", "linear": "log2(x + 1)"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Summary(Shown):
+    """What was read from a cohort, and what looks wrong."""
+
     survey: Survey
     findings: tuple[Finding, ...]
     untested_for_swaps: tuple[str, ...]

@@ -13,7 +13,6 @@ from omicsnet.cohort.clinical.join import build_clinical
 from omicsnet.cohort.clinical.rows import patient_rows, read_origins, read_patient_rows
 from omicsnet.cohort.clinical.selection import choose_patients
 from omicsnet.cohort.data import Cohort, Doubt, Expected
-from omicsnet.cohort.discover import discover
 from omicsnet.cohort.formats import gdc
 from omicsnet.cohort.formats.matrix import Matrix
 from omicsnet.cohort.identifiers import BARCODE, Origins, loose, no_overlap, origin
@@ -22,6 +21,7 @@ from omicsnet.cohort.layers import gather
 from omicsnet.cohort.layers.build import Context, Reading, build_layer
 from omicsnet.cohort.layers.orientation import features_in_rows
 from omicsnet.cohort.layers.samples import patients_only
+from omicsnet.cohort.locate import find_inputs
 from omicsnet.cohort.naming import kind_of_name
 from omicsnet.cohort.references import References
 from omicsnet.cohort.spec import ClinicalSpec, CohortSpec, LayerSpec
@@ -36,6 +36,8 @@ _SEGMENTS = "(segments)"
 
 @dataclass(frozen=True, eq=False)
 class Survey:
+    """A cohort, with how it was read and what is still in doubt."""
+
     cohort: Cohort
     inputs: Inputs
     readings: dict[str, Reading]
@@ -52,7 +54,8 @@ def survey_cohort(
     layers: Sequence[str] | None = None,
     expected: Mapping[str, Expected] | None = None,
 ) -> Survey:
-    inputs = discover(source)
+    """Read a cohort, and return any doubts instead of raising them."""
+    inputs = find_inputs(source)
     specs = _wanted(inputs, layers)
     with ThreadPoolExecutor(1) as pool:
         try:

@@ -25,6 +25,7 @@ _EVERYONE = "All"
 
 
 def make_table_one(cohort: Cohort, grouping: Grouping) -> TableOne | Unavailable:
+    """Summarise and test each clinical variable by subtype."""
     variables, too_varied = _variables(cohort, grouping)
     if not variables:
         return Unavailable(

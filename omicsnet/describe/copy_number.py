@@ -26,6 +26,8 @@ _MAX_UNPLACED = 2000
 
 @dataclass(frozen=True, eq=False)
 class Regions:
+    """Copy number by region of the genome, from segments, bands or genes."""
+
     # Patients by regions: log2 ratios, or mean calls.
     values: pd.DataFrame
     # Indexed by region: chrom, start and end. None where the features cannot be placed.
@@ -34,18 +36,18 @@ class Regions:
     notes: tuple[str, ...] = ()
 
 
-def has_calls(layer: Layer) -> bool:
+def _has_calls(layer: Layer) -> bool:
     return layer.scale in ("calls", "binary")
 
 
-def from_segments(segments: pd.DataFrame, genome: Genome, bands: pd.DataFrame) -> Regions:
+def _from_segments(segments: pd.DataFrame, genome: Genome, bands: pd.DataFrame) -> Regions:
     values = band_means(segments, genome).reindex(columns=bands.index)
     values = values.dropna(axis=1, how="all")
     source = f"Segments ({genome}), averaged by length in {values.shape[1]} cytobands."
     return Regions(values, bands.loc[values.columns], source)
 
 
-def from_band_names(layer: Layer, rows: Ints, bands: pd.DataFrame) -> Regions | None:
+def _from_band_names(layer: Layer, rows: Ints, bands: pd.DataFrame) -> Regions | None:
     """Place features that are named after a cytoband or an arm, if most of them are."""
     features = layer.values.columns
     names = features.to_series().str.extract(_BAND)[0].dropna()
@@ -66,7 +68,7 @@ def from_band_names(layer: Layer, rows: Ints, bands: pd.DataFrame) -> Regions | 
     return Regions(values, places, f"{len(placed)} cytobands or arms, as given.")
 
 
-def from_genes(
+def _from_genes(
     layer: Layer, rows: Ints, bands: pd.DataFrame, positions: pd.DataFrame | None
 ) -> Regions:
     """Average each cytoband's genes. Without their positions, each gene is a region."""
@@ -96,7 +98,7 @@ def from_genes(
 def _cells(layer: Layer, rows: Ints, columns: Ints | slice) -> Floats:
     """A deep call counts as much as a shallow one."""
     cells: Floats = layer.analysed.to_numpy().T[columns].take(rows, axis=1).T
-    return cells.clip(-1, 1, out=cells) if has_calls(layer) else cells
+    return cells.clip(-1, 1, out=cells) if _has_calls(layer) else cells
 
 
 def _band_numbers(genes: pd.DataFrame, bands: pd.DataFrame) -> Ints:
@@ -121,14 +123,14 @@ def describe_copy_number(
     rule, whole = f"|log2 ratio| ≥ {threshold:g}", "genome"
     if segments is not None and segments["sample"].isin(grouping.labels.index).any():
         segments = segments[segments["sample"].isin(grouping.labels.index)]
-        regions = from_segments(segments, cohort.genome, bands)
+        regions = _from_segments(segments, cohort.genome, bands)
         altered = _share_of_segments(segments, threshold)
     elif layer is not None:
         rows = grouping.rows(layer.patients)
-        if has_calls(layer):
+        if _has_calls(layer):
             threshold = _CALL_THRESHOLD
             rule = "any call but 0; a band of several genes needs a net half of them changed"
-        regions = from_band_names(layer, rows, bands) or from_genes(
+        regions = _from_band_names(layer, rows, bands) or _from_genes(
             layer, rows, bands, references.gene_positions(cohort.genome)
         )
         altered = _share_of_regions(regions, threshold)

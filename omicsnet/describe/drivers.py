@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from omicsnet.cohort.data import Cohort, Layer
 from omicsnet.describe.panels import Candidates, find_panels
@@ -210,13 +210,17 @@ def _transcript(cohort: Cohort, layer: Layer, feature: str) -> pd.Series | None:
 
 
 def _pearson(first: pd.Series, second: pd.Series) -> tuple[float, float]:
+    from scipy.stats import pearsonr
+
     both = pd.concat([first, second], axis=1).astype(np.float64).dropna()
     if both.nunique().min() < 2:
         return np.nan, np.nan
-    r, p = stats.pearsonr(*both.to_numpy().T)
+    r, p = pearsonr(*both.to_numpy().T)
     return float(r), float(p)
 
 
 def _welch(values: pd.Series, member: pd.Series) -> tuple[float, float]:
-    t, p = stats.ttest_ind(values[member].dropna(), values[~member].dropna(), equal_var=False)
+    from scipy.stats import ttest_ind
+
+    t, p = ttest_ind(values[member].dropna(), values[~member].dropna(), equal_var=False)
     return float(t), float(p)

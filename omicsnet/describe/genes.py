@@ -22,6 +22,8 @@ _MIN_MEASURED_SHARE = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Expression:
+    """One layer's values by gene."""
+
     layer: Layer
     # Patients by gene symbols, on a log scale. A missing cell holds the gene's mean.
     values: pd.DataFrame

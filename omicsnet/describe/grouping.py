@@ -19,6 +19,8 @@ _FEATURES_AT_ONCE = 4096
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
+    """Patients with their subtypes."""
+
     # Sorted by subtype.
     labels: pd.Series
     subtypes: tuple[str, ...]
@@ -68,6 +70,7 @@ class Grouping:
 
 
 def needs_two_subtypes(analysis: str, data: str) -> Unavailable:
+    """Say that an analysis has too few patients to compare."""
     return Unavailable(
         f"{analysis} needs two or more subtypes that each have {MIN_PATIENTS} patients with {data}."
     )

@@ -4,7 +4,7 @@ import pandas as pd
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.read import read_patient_numbers
-from omicsnet.cohort.references import References, Signature
+from omicsnet.cohort.references import References, SignatureMatrix
 from omicsnet.cohort.tables import read_names
 from omicsnet.errors import InputError
 from omicsnet.settings.describe import DescribeSettings
@@ -39,6 +39,7 @@ def driver_genes(settings: DescribeSettings, references: References) -> list[str
 
 
 def gene_set_collections(settings: DescribeSettings, references: References) -> GeneSets:
+    """Return the collections named, or else Hallmark, or else all."""
     collections = references.gene_sets
     if settings.gene_sets is None:
         hallmark = {
@@ -57,7 +58,8 @@ def gene_set_collections(settings: DescribeSettings, references: References) -> 
 
 def signature_matrix(
     settings: DescribeSettings, references: References
-) -> tuple[str, Signature] | None:
+) -> tuple[str, SignatureMatrix] | None:
+    """Return the matrix named, or else LM22, or else any, with its name."""
     names = sorted(references.signatures, key=lambda name: "lm22" not in name.lower())
     if settings.signature is not None:
         names = _matching("signature", settings.signature, names)

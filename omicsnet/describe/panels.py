@@ -21,6 +21,8 @@ _DAMPING = 0.2
 
 @dataclass(frozen=True)
 class Candidates:
+    """A layer's raw features beside the subtypes."""
+
     values: pd.DataFrame
     codes: Ints
     subtypes: list[str]

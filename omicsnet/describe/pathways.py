@@ -62,6 +62,7 @@ class MatchedSets:
 def match_sets(
     expression: Expression | None, settings: DescribeSettings, references: References
 ) -> MatchedSets | Unavailable:
+    """Keep the gene sets that have a testable number of measured genes."""
     if expression is None:
         return Unavailable(f"Pathway analysis {NEEDS_EXPRESSION}")
     collections = gene_set_collections(settings, references)
@@ -92,6 +93,7 @@ def match_sets(
 
 
 def score_pathways(sets: MatchedSets, grouping: Grouping, settings: DescribeSettings) -> Scores:
+    """Score each patient on each set by ssGSEA, and compare the subtypes."""
     values, names = sets.expression.values, sets.names
     scores = single_sample_scores(values.to_numpy(), sets.members) / values.shape[1]
     is_repeated = names["gene_set"].duplicated(keep=False)
@@ -153,6 +155,7 @@ def marker_genes(markers: Markers, expression: Expression) -> pd.DataFrame:
 def find_over_represented(
     sets: MatchedSets, markers: Markers | Unavailable, settings: DescribeSettings
 ) -> Enrichment | Unavailable:
+    """Test each subtype's raised and lowered markers in each set."""
     if isinstance(markers, Unavailable):
         return markers
     tables = []

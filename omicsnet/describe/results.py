@@ -21,6 +21,8 @@ class Unavailable:
 
 @dataclass(frozen=True)
 class Markers:
+    """The features that set each subtype apart."""
+
     # Every tested feature in every subtype against the rest, best first within each subtype and
     # layer: layer, feature, gene, subtype, direction (up or down), mean, mean_rest, difference,
     # effect (Cohen's d), p, q, anova_q, differs_from (how many other subtypes, by Tukey's test),
@@ -55,6 +57,8 @@ class Scores:
 
 @dataclass(frozen=True)
 class Mutations:
+    """Mutated genes by subtype."""
+
     layer: str
     # By rising p: gene, subtype, mutated, patients, frequency, frequency_rest, odds_ratio,
     # p (Fisher), q, significant.
@@ -70,6 +74,8 @@ class Mutations:
 
 @dataclass(frozen=True)
 class CopyNumber:
+    """Gains and losses by subtype."""
+
     layer: str
     # In genome order: region (a cytoband such as 3q26.33, or an arm), chrom, start, end, subtype,
     # change (gain or loss), altered, patients, frequency, frequency_rest, odds_ratio, p (Fisher),
@@ -119,6 +125,8 @@ class Coexpression:
 
 @dataclass(frozen=True)
 class TableOne:
+    """Clinical variables by subtype."""
+
     # Text ready to print: variable, level, column (All, or a subtype), is_total, text.
     # `text` is "median (Q1 to Q3)" or "count (percent)".
     cells: pd.DataFrame
@@ -143,6 +151,8 @@ class Agreement:
 
 @dataclass(frozen=True)
 class Description:
+    """Every analysis of one group of patients."""
+
     # The described patients' subtypes, and the subtypes in order.
     labels: pd.Series
     subtypes: tuple[str, ...]
@@ -204,6 +214,8 @@ class Validation:
 
 @dataclass(frozen=True)
 class Booster:
+    """One library's boosted trees, on held-out patients."""
+
     # Over the held-out folds; one subtype against the rest, averaged over the subtypes.
     auc: float
     auc_sd: float
@@ -217,6 +229,8 @@ class Booster:
 
 @dataclass(frozen=True)
 class Drivers:
+    """The features of one layer that boosted trees rely on."""
+
     layer: str
     # By name: `XGBoost`, `LightGBM`.
     boosters: dict[str, Booster]
@@ -230,6 +244,8 @@ class Drivers:
 
 @dataclass(frozen=True)
 class Panel:
+    """The fewest features of one layer that assign the subtypes well."""
+
     layer: str
     # Indexed by size, on held-out patients: accuracy, accuracy_sd (over the folds),
     # balanced_accuracy.

@@ -11,8 +11,13 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.describe.grouping import Grouping
-from omicsnet.describe.profile import LayerMarkers, Profile, in_group_proportions, marker_effects
 from omicsnet.describe.results import Validation
+from omicsnet.describe.signatures import (
+    LayerMarkers,
+    SubtypeSignatures,
+    in_group_proportions,
+    marker_effects,
+)
 from omicsnet.progress import progress_bar
 from omicsnet.settings.describe import DescribeSettings
 from omicsnet.stats.arrays import Floats
@@ -53,7 +58,7 @@ class _Likeness:
 def validate(
     values: Values,
     calls: pd.Series,
-    profile: Profile,
+    signatures: SubtypeSignatures,
     probabilities: Probabilities,
     settings: DescribeSettings,
     *,
@@ -68,7 +73,7 @@ def validate(
     sampled = calls.sample(min(len(calls), _MAX_PATIENTS), random_state=rng).index
     values = {name: frame[frame.index.isin(sampled)] for name, frame in values.items()}
     values = {name: frame for name, frame in values.items() if not frame.empty}
-    shared = _restrict(profile, values)
+    shared = _restrict(signatures, values)
 
     seen, nulls = _measure(values, shared, probabilities), []
     with progress_bar("Assigning null cohorts", settings.null_cohorts) as advance:
@@ -78,11 +83,11 @@ def validate(
             nulls.append(_measure(scrambled, shared, probabilities))
             advance(1)
 
-    discovery = np.array(profile.patients)
-    patients = calls.value_counts().reindex(profile.subtypes, fill_value=0).to_numpy()
+    discovery = np.array(signatures.patients)
+    patients = calls.value_counts().reindex(signatures.subtypes, fill_value=0).to_numpy()
     table = pd.DataFrame(
         {
-            "subtype": profile.subtypes,
+            "subtype": signatures.subtypes,
             "discovery_patients": discovery,
             "discovery_share": discovery / discovery.sum(),
             "patients": patients,
@@ -102,7 +107,7 @@ def validate(
     markers = _marker_table(shared, seen)
     validated, conclusion = _conclude(table, len(calls), has_markers=bool(shared.layers))
     notes = [
-        f"{name}: {len(layer.features)} of discovery's {len(profile.layers[name].features)} "
+        f"{name}: {len(layer.features)} of discovery's {len(signatures.layers[name].features)} "
         "markers were compared."
         for name, layer in shared.layers.items()
     ]
@@ -117,32 +122,36 @@ def validate(
     return Validation(validated, conclusion, table, markers, shares_p, tuple(notes))
 
 
-def _restrict(profile: Profile, values: Values) -> Profile:
+def _restrict(signatures: SubtypeSignatures, values: Values) -> SubtypeSignatures:
     """Keep the markers that this cohort has."""
     layers = {}
-    for name, layer in profile.layers.items():
+    for name, layer in signatures.layers.items():
         features = pd.Index(layer.features)
         measured = values[name].dropna(axis=1, how="all").columns if name in values else []
         if (kept := features.isin(measured)).any():
             layers[name] = LayerMarkers(
                 tuple(features[kept]), layer.effects[:, kept], layer.in_group
             )
-    return replace(profile, layers=layers)
+    return replace(signatures, layers=layers)
 
 
-def _measure(values: Values, profile: Profile, probabilities: Probabilities) -> _Likeness:
-    groups = len(profile.subtypes)
-    if not profile.layers:
+def _measure(
+    values: Values, signatures: SubtypeSignatures, probabilities: Probabilities
+) -> _Likeness:
+    groups = len(signatures.subtypes)
+    if not signatures.layers:
         unknown = np.full(groups, np.nan)
         return _Likeness(unknown, unknown, unknown, unknown, {})
-    grouping = Grouping.of(probabilities(values).dropna().idxmax(axis=1), profile.subtypes)
-    markers = {name: values[name][list(layer.features)] for name, layer in profile.layers.items()}
+    grouping = Grouping.of(probabilities(values).dropna().idxmax(axis=1), signatures.subtypes)
+    markers = {
+        name: values[name][list(layer.features)] for name, layer in signatures.layers.items()
+    }
     effects = {name: marker_effects(grouping.moments(frame)) for name, frame in markers.items()}
     strongest = grouping.within(next(iter(markers.values())))
     codes = grouping.codes(strongest.index)
     in_group = in_group_proportions(strongest.to_numpy(), codes, groups)
     chance = np.bincount(codes, minlength=groups) / max(len(codes), 1)
-    before = np.hstack([layer.effects for layer in profile.layers.values()])
+    before = np.hstack([layer.effects for layer in signatures.layers.values()])
     after = np.hstack(list(effects.values()))
     before, after = np.where(np.isnan(before + after), 0, [before, after])
     product, size = (before * after).sum(axis=1), np.linalg.norm(before, axis=1)
@@ -179,11 +188,11 @@ def _against_null(name: str, seen: Floats, nulls: list[Floats]) -> dict[str, Flo
     }
 
 
-def _marker_table(profile: Profile, seen: _Likeness) -> pd.DataFrame:
+def _marker_table(signatures: SubtypeSignatures, seen: _Likeness) -> pd.DataFrame:
     rows = [
         (name, feature, subtype, layer.effects[i, j], seen.effects[name][i, j])
-        for name, layer in profile.layers.items()
-        for i, subtype in enumerate(profile.subtypes)
+        for name, layer in signatures.layers.items()
+        for i, subtype in enumerate(signatures.subtypes)
         for j, feature in enumerate(layer.features)
     ]
     return pd.DataFrame(rows, columns=["layer", "feature", "subtype", "discovery_effect", "effect"])

@@ -25,6 +25,8 @@ _RESAMPLES = 1999
 
 @dataclass(frozen=True)
 class Confounding:
+    """The subtypes' association with each technical variable."""
+
     # One row per variable: variable, kind (`technical`, `sex`, `missing layers` or `mean signal`),
     # measure, effect (0 to 1), p, q, confounded, and inseparable_from: the clinical column that
     # a technical one is nested in and that accounts for its association, or else empty.

@@ -67,6 +67,7 @@ def why_unusable(values: pd.Series) -> str | None:
 
 
 def is_measurement(values: pd.Series) -> bool:
+    """Say whether a column is numeric, with more than two values."""
     return bool(pd.api.types.is_numeric_dtype(values) and values.nunique() > 2)
 
 

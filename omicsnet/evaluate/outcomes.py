@@ -61,6 +61,8 @@ class Interaction:
 
 @dataclass(frozen=True)
 class EndpointSurvival:
+    """The subtypes compared on one endpoint."""
+
     endpoint: str
     patients: int
     events: int
@@ -91,6 +93,8 @@ class EndpointSurvival:
 
 @dataclass(frozen=True)
 class Prognosis:
+    """The subtypes compared on every endpoint."""
+
     # By endpoint, with overall survival first. Empty where the cohort has none.
     endpoints: dict[str, EndpointSurvival]
     sentences: tuple[str, ...]

@@ -11,6 +11,8 @@ from omicsnet.evaluate.outcomes import Prognosis, Selection
 
 @dataclass(frozen=True)
 class Replication:
+    """How well refits find the subtypes again."""
+
     # Mean adjusted Rand indices between the run's subtypes and those of refits; NaN with none.
     seed_agreement: float
     resample_agreement: float

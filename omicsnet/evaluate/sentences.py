@@ -21,7 +21,7 @@ _PARTLY = 0.5
 # Hennig's (2007) bound for a cluster that can be trusted.
 _STABLE_SUBTYPE = 0.6
 _MOST_PAIRS_NAMED = 4
-_TESTS = {
+TEST_NAMES = {
     "log-rank": "log-rank",
     "permutation": "permutation log-rank",
     "selection": "selection-corrected",
@@ -29,6 +29,7 @@ _TESTS = {
 
 
 def on_structure(structure: Structure, k: int, clustering: Clustering | None) -> str:
+    """Say whether the groups are distinct, and what else the choice of K found."""
     if k == 1:
         reason = clustering.reason if clustering else None
         first = f"No subtypes were found. {reason}" if reason else "All patients have one label."
@@ -117,6 +118,7 @@ def _gaps(pairs: pd.DataFrame) -> str:
 
 
 def on_replication(replication: Replication) -> str:
+    """Say how well refits agree, and name the unstable subtypes."""
     measured = {
         what: index
         for what, index in {
@@ -141,6 +143,7 @@ def on_replication(replication: Replication) -> str:
 
 
 def on_contribution(contribution: pd.DataFrame) -> str:
+    """Give each layer's share, where there are several."""
     if len(contribution) == 1:
         return ""
     shares = listed(
@@ -175,6 +178,7 @@ def prognosis_sentences(
 
 
 def ratio_text(ratio: float, lower: float, upper: float) -> str:
+    """Word a hazard ratio and its interval for a sentence."""
     return f"{ratio:.2f} (95% CI {lower:.2f} to {upper:.2f})" if ratio > 0 else "not estimable"
 
 
@@ -186,7 +190,7 @@ def _headline(result: EndpointSurvival, level: float) -> str:
     if result.p is None:
         return f"{name} cannot be compared between the subtypes ({counts})."
     finding = "differs" if result.p < level else "does not clearly differ"
-    test = f"{_TESTS[result.test]} {p_text(result.p)}"
+    test = f"{TEST_NAMES[result.test]} {p_text(result.p)}"
     if result.optimistic_p is not None:
         test += f", where the plain, optimistic test gives {p_text(result.optimistic_p)}"
     return f"{name} {finding} between the subtypes ({test}; {counts})."

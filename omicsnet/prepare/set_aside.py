@@ -10,7 +10,7 @@ import pandas as pd
 
 from omicsnet.cohort.cells import as_text, examples, key
 from omicsnet.cohort.data import Cohort
-from omicsnet.cohort.quality.profile import profile_layer
+from omicsnet.cohort.quality.components import layer_components
 from omicsnet.cohort.quality.samples import twins_in
 from omicsnet.wording import counted
 
@@ -96,7 +96,7 @@ def _normal_values(name: str, cells: pd.Series) -> list[object]:
 
 
 def _lie_apart(cohort: Cohort, marked: pd.Series) -> bool:
-    for profile in filter(None, map(profile_layer, cohort.layers.values())):
+    for profile in filter(None, map(layer_components, cohort.layers.values())):
         label = marked[profile.patients].to_numpy(float)
         label -= label.mean()
         axes = profile.axes - profile.axes.mean(axis=0)

@@ -14,6 +14,8 @@ Tone = Literal["good", "mixed", "bad", "neutral"]
 
 @dataclass(frozen=True)
 class Text:
+    """A paragraph."""
+
     text: str
     # `missing` says what an analysis needs, and `warning` what looks wrong.
     style: Literal["plain", "heading", "note", "missing", "warning"] = "plain"
@@ -21,6 +23,8 @@ class Text:
 
 @dataclass(frozen=True)
 class Items:
+    """A list."""
+
     items: tuple[str, ...]
     numbered: bool = False
 
@@ -34,6 +38,8 @@ class Outline:
 
 @dataclass(frozen=True)
 class Plot:
+    """A figure, drawn only when it is written."""
+
     # The file's name, without folder or suffix.
     name: str
     title: str
@@ -43,6 +49,8 @@ class Plot:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows for the page and for a file."""
+
     # The file's name, without folder or suffix.
     name: str
     title: str
@@ -83,12 +91,15 @@ Block = Text | Items | Outline | Plot | Table | Finding | Card
 
 @dataclass(frozen=True)
 class Section:
+    """Blocks under one heading."""
+
     anchor: str
     title: str
     blocks: list[Block]
 
 
 def notes(sentences: Iterable[str]) -> list[Text]:
+    """Return each sentence as a note."""
     return [Text(sentence, "note") for sentence in sentences]
 
 
@@ -103,4 +114,5 @@ def figures_first(blocks: Iterable[Block]) -> list[Block]:
 
 
 def section(anchor: str, title: str, blocks: Iterable[Block]) -> Section:
+    """Gather blocks under a heading."""
     return Section(anchor, title, list(blocks))

@@ -15,6 +15,7 @@ _AXES_BEFORE_MAPPING = 50
 
 
 def sample_of(patients: pd.Index, limit: int) -> pd.Index:
+    """Keep at most `limit` patients, always the same ones."""
     if len(patients) <= limit:
         return patients
     return patients[np.sort(np.random.default_rng(0).choice(len(patients), limit, replace=False))]
@@ -50,6 +51,7 @@ def similar_together(similarity: pd.DataFrame, groups: pd.Series) -> list[str]:
 
 
 def tsne(points: Floats, seed: int) -> Floats:
+    """Map the points to two dimensions by t-SNE."""
     from sklearn.manifold import TSNE
 
     axes = leading_axes(points, _AXES_BEFORE_MAPPING)
@@ -63,6 +65,7 @@ def tsne(points: Floats, seed: int) -> Floats:
 
 
 def umap(points: Floats, seed: int) -> Floats:
+    """Map the points to two dimensions by UMAP."""
     with warnings.catch_warnings(action="ignore"):
         mapper = import_extra("umap", extra="umap").UMAP(random_state=seed, n_jobs=1, init="pca")
         return np.asarray(mapper.fit_transform(leading_axes(points, _AXES_BEFORE_MAPPING)))

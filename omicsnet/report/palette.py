@@ -45,11 +45,14 @@ def check_appearance(settings: ReportSettings) -> None:
 
 
 def other_colours(categories: Iterable[str]) -> dict[str, str]:
+    """Colour categories that are not subtypes."""
     return {name: OTHER_COLOURS[i % len(OTHER_COLOURS)] for i, name in enumerate(categories)}
 
 
 @dataclass(frozen=True)
 class Palette:
+    """The subtypes' shown names and colours."""
+
     # Both are keyed by the subtypes' original names, in the order shown.
     names: dict[str, str]
     colours: dict[str, str]

@@ -111,10 +111,12 @@ def short(label: object, limit: int = 32) -> str:
 
 
 def text_width(text: str, size: float = FONT) -> float:
+    """Return a text's width in inches."""
     return float(_extent(text, FontProperties(size=size), False)[0]) / POINTS
 
 
 def size_of(ax: Axes) -> tuple[float, float]:
+    """Return a panel's width and height in inches."""
     return ax.bbox.width / POINTS, ax.bbox.height / POINTS
 
 

@@ -91,6 +91,7 @@ def render(value: Any) -> str:
 
 
 def escape_interpolation(text: str) -> str:
+    """Keep OmegaConf from resolving `${...}` in a text."""
     return text.replace("${", r"\${")
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from omicsnet.cohort.data import Cohort
-from omicsnet.describe.profile import Profile
 from omicsnet.describe.results import Panel
+from omicsnet.describe.signatures import SubtypeSignatures as Profile
 from omicsnet.errors import InputError
 from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
 from omicsnet.evaluate.results import Verdict

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from omicsnet.describe.profile import Profile
+from omicsnet.describe.signatures import SubtypeSignatures
 from omicsnet.evaluate.sentences import drawn_tree
 from omicsnet.model.calls import shown
 from omicsnet.model.subtype_model import SubtypeModel
@@ -46,13 +46,15 @@ _FINDINGS = {
 
 @dataclass(frozen=True, repr=False)
 class Run:
+    """The results of one run."""
+
     # The typed results of every stage, under the subtypes' original names.
     results: Contents
     # A row per patient, under the subtypes' original names; None where the run only embedded.
     calls: pd.DataFrame | None = None
     model: SubtypeModel | None = None
     # What a validation in another cohort compares with.
-    profile: Profile | None = None
+    profile: SubtypeSignatures | None = None
     # None where nothing was written.
     folder: Path | None = None
 

@@ -45,6 +45,7 @@ def flatten(
 
 
 def unknown_key(key: str, known: Iterable[str]) -> InputError:
+    """Return the error for a key that is no setting, with the likeliest one meant."""
     known, lower = list(known), key.lower()
     same_ending = [other for other in known if other.split(".")[-1] == lower.split(".")[-1]]
     close = same_ending or difflib.get_close_matches(lower, known, n=1)

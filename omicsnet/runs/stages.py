@@ -7,7 +7,7 @@ import pandas as pd
 from omicsnet.cohort.checks import check_cohort
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
-from omicsnet.describe.profile import profile_discovery
+from omicsnet.describe.signatures import find_signatures
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
 from omicsnet.runs.fit import fit_subtypes
@@ -40,7 +40,7 @@ def analyse(
     run = Run(results, fit.calls, fit.model)
     if fit.model is not None:
         with stopwatch.stage("classify"):
-            run = replace(run, profile=profile_discovery(fit.discovery.embedding.cohort, labels))
+            run = replace(run, profile=find_signatures(fit.discovery.embedding.cohort, labels))
             run = _with_panels(run, labels)
     if settings.stop_after not in (None, "verdict"):
         return run

@@ -17,12 +17,13 @@ from omicsnet.training.results import Embedding
 
 _LIBRARIES = (
     *("omicsnet", "torch", "pytorch-lightning", "hydra-core"),
-    *("numpy", "pandas", "scipy", "scikit-learn", "numba"),
+    *("numpy", "pandas", "scipy", "scikit-learn", "lifelines", "numba"),
 )
 
 
 @cache
 def versions() -> dict[str, str]:
+    """Return the versions of Python and the main libraries."""
     return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
 
 

@@ -13,7 +13,7 @@ from sklearn.mixture import GaussianMixture
 
 from omicsnet.cluster.estimator import ConsensusClustering
 from omicsnet.cluster.kmeans import PointSet, draw_points, within_squares
-from omicsnet.cluster.quality import Separation
+from omicsnet.cluster.separation import Separation
 
 POINTS, TRUTH = make_blobs([50, 30, 20], 5, cluster_std=1.5, random_state=0)
 

@@ -6,7 +6,7 @@ from sklearn.neighbors import NearestNeighbors
 from omicsnet.cohort.data import Cohort, Layer
 from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.references import References
-from omicsnet.describe.profile import Profile, in_group_proportions, profile_discovery
+from omicsnet.describe.signatures import SubtypeSignatures, find_signatures, in_group_proportions
 from omicsnet.describe.validation import validate
 from omicsnet.model.storage import load, save
 from omicsnet.progress import Stopwatch
@@ -30,7 +30,7 @@ def draw(seed, *, centres_seed=0, subtypes=3, patients=150):
 
 
 VALUES, LABELS = draw(0)
-PROFILE = profile_discovery(Cohort({"mrna": Layer("mrna", "mrna", VALUES, "log")}), LABELS)
+PROFILE = find_signatures(Cohort({"mrna": Layer("mrna", "mrna", VALUES, "log")}), LABELS)
 CENTRES = VALUES.groupby(LABELS).mean()
 
 
@@ -107,7 +107,7 @@ def test_in_group_proportions_match_a_neighbour_search():
 def test_a_stored_profile_holds_no_patient_identifier(tmp_path):
     save(PROFILE, tmp_path / "profile")
 
-    assert load(Profile, tmp_path / "profile").patients == (50, 50, 50)
+    assert load(SubtypeSignatures, tmp_path / "profile").patients == (50, 50, 50)
     assert not any(b"patient1" in path.read_bytes() for path in (tmp_path / "profile").iterdir())
 
 
@@ -125,7 +125,7 @@ def test_half_of_metabric_validates_in_the_other_half_unless_it_is_shuffled(shar
     fit = fit_subtypes(
         first, settings, references=References(), runtime=Runtime(), stopwatch=Stopwatch()
     )
-    profile, model = profile_discovery(first, fit.discovery.clustering.labels), fit.model
+    profile, model = find_signatures(first, fit.discovery.clustering.labels), fit.model
     real = model.analysed(second)
     shuffled = {
         name: frame.apply(lambda column: rng.permutation(column)) for name, frame in real.items()

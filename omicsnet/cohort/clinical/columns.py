@@ -40,6 +40,8 @@ def is_unknown(cell: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class ClinicalColumns:
+    """One clinical table, as text by patient."""
+
     source: str
     # Indexed by patient; the column names are keys.
     text: pd.DataFrame

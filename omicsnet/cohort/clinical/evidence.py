@@ -29,6 +29,7 @@ from omicsnet.cohort.spec import EndpointSpec
 def events_of(
     name: str, spec: EndpointSpec, source: Source, notes: list[str]
 ) -> tuple[str, pd.Series]:
+    """Return the column that gives an endpoint's events, and those events."""
     table, sense, section = source.table, sense_of(name), ("clinical", "endpoints", name)
     if not source.events:
         column = str(deaths_by_date(table, source.titles))

@@ -27,6 +27,8 @@ _CAPPED = re.compile(r"^[<>≤≥]=? ?(?=\d+$)|(?<=\d)\+$")
 
 @dataclass(frozen=True, eq=False)
 class Clinical:
+    """The clinical tables joined into one, with what was said while reading them."""
+
     table: pd.DataFrame
     roles: Roles
     notes: tuple[str, ...]

@@ -27,6 +27,8 @@ from omicsnet.wording import listed
 
 @dataclass
 class Outcomes:
+    """The endpoints that were read, and the columns that they came from."""
+
     # NAME_time and NAME_event of the endpoints that can be tested.
     columns: dict[str, pd.Series] = field(default_factory=dict)
     # The columns that were read, each with the standard column that it stands for.
@@ -43,6 +45,7 @@ class Outcomes:
 
 
 def setting_for(name: str, keys: str) -> str:
+    """Say where in cohort.yaml these keys of an endpoint go."""
     return f"`endpoints: {{{name}: {{{keys}}}}}` under `clinical:` in cohort.yaml"
 
 

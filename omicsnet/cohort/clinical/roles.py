@@ -52,6 +52,7 @@ _ROMAN = {"1": "I", "2": "II", "3": "III", "4": "IV"}
 
 
 def is_technical(column: str, spec: ClinicalSpec) -> bool:
+    """Say whether a column is technical: as declared, or else by its title."""
     if spec.technical is not None:
         return column in map(key, spec.technical)
     declared = map(key, (*(spec.reference or ()), *(spec.adjustment or ())))

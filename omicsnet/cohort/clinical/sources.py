@@ -73,6 +73,7 @@ def _unclaimed(titles: Titles, name: str, spec: ClinicalSpec) -> Titles:
 
 
 def sense_of(name: str) -> Sense:
+    """Say whether an endpoint's event is any death, one cause of it, or something else."""
     subject = read_title(name).subject
     if subject in ("os", "death"):
         return "death"

@@ -85,6 +85,8 @@ _OUTCOME_WORD = re.compile(
 
 @dataclass(frozen=True)
 class Title:
+    """What a column's title says about an endpoint."""
+
     # A key of `_SUBJECTS`, or else the title's own words. Empty for `time` and `status`.
     subject: str
     # None where only the cells can tell, as under `OS`.
@@ -109,6 +111,7 @@ def plain(name: str) -> str:
 
 
 def read_title(name: str) -> Title:
+    """Work out a title's subject, and which part of an endpoint it names."""
     name, legend = _without_legend(plain(name))
     if _CALENDAR.fullmatch(name):
         return Title(name)
@@ -133,6 +136,7 @@ def read_title(name: str) -> Title:
 
 
 def unit_of(words: list[str]) -> TimeUnit | None:
+    """Return the first unit of time among the words."""
     return next(filter(None, map(_UNITS.get, words)), None)
 
 
@@ -142,12 +146,14 @@ def is_cause_of_death(subject: str) -> bool:
 
 
 def only_the_dead_have(name: str) -> bool:
+    """Say whether a column is filled in only at death."""
     return plain(name) in ("days_to_death", "death_days_to") or bool(
         _ABOUT_DEATH.fullmatch(plain(name))
     )
 
 
 def mentions_an_outcome(name: str) -> bool:
+    """Say whether a title has a word that outcomes use."""
     return bool(_OUTCOME_WORD.search(name))
 
 

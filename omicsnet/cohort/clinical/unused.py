@@ -58,6 +58,7 @@ def unused_columns(table: ClinicalColumns, outcomes: Outcomes) -> Iterator[str]:
 def unused_settings(
     tables: Sequence[ClinicalColumns], outcomes: Outcomes, spec: ClinicalSpec
 ) -> Iterator[str]:
+    """Yield a note on each clinical setting that played no part."""
     used = outcomes.settings.union(*(table.settings for table in tables), ["decimal"] * len(tables))
     given = {n: n for n in ("id", "sheet", "decimal", "time_unit", "date_order") if vars(spec)[n]}
     given |= {f"missing.{cell}": "missing" for cell in spec.missing if cell not in MISSING}

@@ -34,6 +34,8 @@ _PORTAL = "https://www.cbioportal.org/api/gene-panels"
 
 @dataclass(frozen=True)
 class Fetched:
+    """The folder that a download filled."""
+
     folder: Path
     # The terms of use, and whatever could not be had.
     notes: tuple[str, ...]
@@ -87,11 +89,11 @@ def fetch_cbioportal(
         spec, notes = cbioportal.describe_study(folder)
         for layer in spec.layers.values():
             _ = open_sheet(folder / layer.file[0]).head  # Refuses a Git LFS pointer now, not later.
-        added, lacking = add_panels(downloader, spec, folder)
+        added, lacking = _add_panels(downloader, spec, folder)
     return Fetched(Path(out), (_CBIOPORTAL_TERMS, *notes, *added, *lacking), ready=not lacking)
 
 
-def add_panels(
+def _add_panels(
     downloader: Downloader, spec: CohortSpec, folder: Path
 ) -> tuple[list[str], list[str]]:
     """Write the lists into the study's folder. Return notes on those found, and on the others."""

@@ -39,6 +39,8 @@ class _DamagedError(requests.RequestException):
 
 @dataclass(frozen=True)
 class Downloader:
+    """Fetches files into a cache."""
+
     # None takes the user's cache folder.
     cache: Path | None = None
     # An address that stands in for the scheme and host of every source.

@@ -32,6 +32,8 @@ def _condense_manifest(path: Path) -> None:
 
 @dataclass(frozen=True)
 class Source:
+    """One download of a reference set."""
+
     url: str
     # The name to save it under, where that is not its own.
     name: str | None = None
@@ -43,6 +45,8 @@ class Source:
 
 @dataclass(frozen=True)
 class ReferenceSet:
+    """Files that are fetched together, under one licence."""
+
     licence: str
     sources: list[Source] = field(default_factory=list)
 

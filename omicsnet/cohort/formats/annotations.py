@@ -84,12 +84,14 @@ def _read_gtf(path: Path) -> pd.DataFrame:
 
 
 def is_gene_table(sheet: Sheet) -> bool:
+    """Say whether a sheet has gene symbols beside Ensembl identifiers or biotypes."""
     titles = set(map(key, sheet.header.cells[:100]))
     has = {name for name, spellings in _GENE_COLUMNS.items() if titles.intersection(spellings)}
     return "symbol" in has and bool(has & {"ensembl", "biotype"})
 
 
 def is_probe_annotation(sheet: Sheet) -> bool:
+    """Say whether a sheet relates probes to CpG islands."""
     return not set(map(key, sheet.header.cells[:100])).isdisjoint(PROBE_COLUMNS["island"])
 
 

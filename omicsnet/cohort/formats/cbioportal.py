@@ -43,6 +43,7 @@ _DRAWBACKS = (
 
 
 def recognises(folder: Path) -> bool:
+    """Say whether a folder is a cBioPortal study."""
     return any("data_filename" in meta for meta in _metas(folder))
 
 
@@ -64,6 +65,7 @@ def read_panel_matrix(path: Path, kind: Kind) -> dict[str, str] | None:
 
 
 def panel_files(folder: Path) -> list[Path]:
+    """Return the study's files about gene panels."""
     return [path for path in sorted(folder.glob("*gene_panel*.txt")) if path.is_file()]
 
 

@@ -14,11 +14,13 @@ _FORMATS = (gct, geo, gistic, maf, seg, long, firehose)
 
 
 def has_known_format(sheet: Sheet) -> bool:
+    """Say whether a sheet is in a named format, or from a known program."""
     known = any(module.recognises(sheet) for module in (*_FORMATS, single))
     return known or producer_of(sheet.header.cells[:100]) is not None
 
 
 def read_matrix(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    """Read a sheet by its format, or else as a plain table."""
     for module in _FORMATS:
         if module.recognises(sheet):
             return module.read(sheet, spec)  # type: ignore[no-any-return]

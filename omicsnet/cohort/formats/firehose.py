@@ -11,6 +11,7 @@ from omicsnet.cohort.tables.sheets import Layout, Sheet
 
 
 def recognises(sheet: Sheet) -> bool:
+    """Say whether a sheet has Firehose's two rows of titles."""
     first, *others = sheet.head
     return (
         key(first.cells[0]) in ("hybridization_ref", "sample_ref")
@@ -23,6 +24,7 @@ def recognises(sheet: Sheet) -> bool:
 
 
 def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    """Read one measure of each sample."""
     (_, samples), (line, titles) = sheet.head[:2]
     title, measure = choose_measure(sheet.name, titles[1:], spec.column)
     values = [position for position in range(1, len(titles)) if titles[position] == title]

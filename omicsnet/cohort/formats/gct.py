@@ -13,10 +13,12 @@ from omicsnet.errors import InputError
 
 
 def recognises(sheet: Sheet) -> bool:
+    """Say whether a sheet opens with a GCT version."""
     return sheet.head[0].cells in (["#1.2"], ["#1.3"])
 
 
 def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    """Read the values, and any rows that describe the samples."""
     version = sheet.head[0].cells[0]
     sizes = sheet.head[1].cells if len(sheet.head) > 3 else []
     if len(sizes) not in (2, 4) or not all(size.isdecimal() and len(size) < 9 for size in sizes):

@@ -24,6 +24,7 @@ _SHEET = {
 
 
 def is_sample_sheet(sheet: Sheet) -> bool:
+    """Say whether a sheet lists files with their samples."""
     return {"file_id", "file_name", "sample_id"} <= set(map(key, sheet.header.cells[:30]))
 
 
@@ -54,6 +55,7 @@ def samples_of_files(listing: pd.DataFrame, paths: Sequence[Path]) -> dict[Path,
 
 
 def is_clinical(names: Sequence[str]) -> bool:
+    """Say whether these are the titles of one of the GDC's tables of cases."""
     plain = {_ENTITY.sub("", key(name)) for name in names}
     # Xena's copy has these too, but a row for each sample.
     return "case_id" in plain and bool(plain & set(_CASE)) and "sample" not in plain
@@ -92,6 +94,7 @@ def one_row_per_case(source: str, table: pd.DataFrame, decimal: Decimal | None) 
 
 
 def describe_sample_sheet(listing: pd.DataFrame) -> str:
+    """Count the files, samples and patients in a sentence."""
     types = ", ".join(f"{n} {kind}" for kind, n in listing["type"].value_counts().items())
     return (
         f"The sample sheet lists {len(listing)} files of {listing['sample'].nunique()} samples "

@@ -15,10 +15,12 @@ _SINGLE_TRAITS = {"!Sample_title": "title", "!Sample_source_name_ch1": "source"}
 
 
 def recognises(sheet: Sheet) -> bool:
+    """Say whether a sheet opens with GEO's tags."""
     return sheet.head[0].cells[0].lower().startswith(("!series_", "!sample_"))
 
 
 def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    """Read the values, and the samples' characteristics."""
     table = [row for row in sheet.head if not row.cells[0].startswith("!")]
     if len(table) < 2 or len(table[0].cells) < 2:
         raise InputError(

@@ -13,11 +13,13 @@ from omicsnet.errors import InputError
 
 
 def recognises(sheet: Sheet) -> bool:
+    """Say whether a sheet has the titles of GISTIC's peaks."""
     names = sheet.header.cells[:12]
     return key(names[0]) == "unique_name" and bool(find_column(names, ["amplitude_threshold"]))
 
 
 def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    """Read the calls, with losses negative."""
     line, names = sheet.header
     first = (find_column(names, ["amplitude_threshold"]) or 0) + 1
     if first == len(names):

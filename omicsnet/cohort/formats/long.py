@@ -87,6 +87,7 @@ def _number_columns(sheet: Sheet) -> list[int]:
 
 
 def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    """Turn a row for each feature and sample into a matrix."""
     names = sheet.header.cells
     producer = producer_of(names)
     if producer and producer.sample:

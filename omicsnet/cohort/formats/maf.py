@@ -24,6 +24,7 @@ _DAMAGING = (
 
 
 def recognises(sheet: Sheet) -> bool:
+    """Say whether a sheet has a row for each mutation."""
     names = sheet.header.cells[:300]
     found = {title for title, keys in _COLUMNS.items() if find_column(names, keys) is not None}
     barcode = find_column(names, ["tumor_sample_barcode"]) is not None
@@ -31,6 +32,7 @@ def recognises(sheet: Sheet) -> bool:
 
 
 def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    """Return genes by samples: 1 where a mutation changes the protein."""
     calls = read_columns(sheet, **_COLUMNS).dropna(subset=["sample", "gene"])
     effects = calls["effect"].fillna("missense")
     kinds = pd.Series(effects.unique(), dtype=object)

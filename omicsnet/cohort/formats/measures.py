@@ -11,6 +11,8 @@ from omicsnet.errors import InputError
 
 
 class Measure(NamedTuple):
+    """The kind and the scale that a column's title implies."""
+
     kind: Kind | None = None
     scale: Scale | None = None
 
@@ -87,6 +89,7 @@ def split_title(title: str) -> tuple[str, str]:
 
 
 def mentions_measures(titles: Iterable[str]) -> bool:
+    """Say whether any title names a measure."""
     return bool(_PHRASE.search("\n".join(titles)))
 
 
@@ -102,6 +105,7 @@ def find_measure(titles: Sequence[str], wanted: str | None = None) -> int | None
 
 
 def measure_of(title: str) -> Measure:
+    """Return what a title implies, which may be nothing."""
     if title.startswith("log2 lowess"):
         return Measure("mrna", "log")
     return next((m for name, m in MEASURES.items() if _joined(name) == _joined(title)), Measure())
@@ -126,6 +130,7 @@ def choose_measure(source: str, titles: Iterable[str], wanted: str | None) -> tu
 
 
 def several_measures(source: str, titles: Iterable[str]) -> InputError:
+    """Return the error for a file in which no measure is the obvious one."""
     return InputError(
         f"{source} has several values for each feature and sample. Work out the one that you "
         f"want, or choose with `column:` in cohort.yaml: {examples(titles, 10)}."
@@ -133,6 +138,7 @@ def several_measures(source: str, titles: Iterable[str]) -> InputError:
 
 
 def choice_note(title: str, others: Iterable[str]) -> str:
+    """Say which measure was taken, and which were not."""
     unused = [other for other in dict.fromkeys(others) if other and other != title]
     rest = f" Columns not used: {examples(unused, 40)}." if unused else ""
     return f"Took each sample's {repr(title) if title else 'own column'}.{rest}"

@@ -115,6 +115,7 @@ PRODUCERS = (
 
 
 def producer_of(titles: Iterable[str]) -> Producer | None:
+    """Return the program that writes these titles, if it is known."""
     keys = set(map(key, titles))
     return next((producer for producer in PRODUCERS if keys.issuperset(producer.marks)), None)
 

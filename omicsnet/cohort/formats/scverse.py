@@ -21,6 +21,7 @@ _SYMBOLS = ("gene_symbol", "gene_symbols", "gene_name", "symbol")
 
 
 def load(path: Path) -> Any:
+    """Read an .h5ad or .h5mu file."""
     require_file(path)
     mudata = import_extra("mudata", extra="mudata")
     try:

@@ -25,11 +25,13 @@ _COLUMNS = {
 
 
 def recognises(sheet: Sheet) -> bool:
+    """Say whether a sheet has the five columns of a segment."""
     names = sheet.header.cells
     return len(names) < 15 and all(find_column(names, k) is not None for k in _COLUMNS.values())
 
 
 def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    """Read the segments as log2 ratios. Values by band are made later."""
     table = read_columns(sheet, **_COLUMNS)
     for name in ("start", "end", "value"):
         table[name] = column_numbers(sheet.name, table[name], spec.decimal)
@@ -64,11 +66,13 @@ def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
 
 
 def chromosome(name: str) -> str:
+    """Write a chromosome as UCSC does, so that 23 is chrX."""
     bare = re.sub(r"^chr|\.0$", "", name, flags=re.IGNORECASE).upper()
     return "chr" + {"23": "X", "24": "Y"}.get(bare, bare)
 
 
 def named_genome(text: str) -> Genome | None:
+    """Return the genome build that a text mentions."""
     if re.search("hg38|grch38", text, re.IGNORECASE):
         return "hg38"
     return "hg19" if re.search("hg19|grch37", text, re.IGNORECASE) else None

@@ -25,6 +25,7 @@ _STAR = ["gene", "unstranded", "stranded_first", "stranded_second"]
 
 
 def recognises(sheet: Sheet, column: str | None = None) -> bool:
+    """Say whether a sheet holds one sample's measurements."""
     names = sheet.header.cells
     if _headerless(sheet):
         return True
@@ -52,6 +53,7 @@ def _is_star(sheet: Sheet) -> bool:
 
 
 def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    """Read one measure of the sample, which the file's name identifies."""
     line, names = sheet.header
     if _is_star(sheet):
         line, names = line - 1, _STAR

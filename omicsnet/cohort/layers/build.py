@@ -27,6 +27,8 @@ from omicsnet.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Context:
+    """What building one layer needs to know of the whole cohort."""
+
     inputs: Inputs
     references: References
     origins: Origins

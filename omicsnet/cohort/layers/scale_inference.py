@@ -76,7 +76,7 @@ def settle_scale(
     ):
         log.notes.append(f"Read as estimated counts, though they have decimals: {sign}.")
         return values, "counts"
-    if scales[:2] == ["log", "linear"] and looks_unlogged(values):
+    if scales[:2] == ["log", "linear"] and _looks_unlogged(values):
         log.notes.append("The values are skewed as unlogged ones are, so they are read as linear.")
         return values, "linear"
     if not clear:
@@ -122,7 +122,7 @@ def _sign_of_counts(values: pd.DataFrame, matrix: Matrix) -> str | None:
     return None
 
 
-def looks_unlogged(values: pd.DataFrame) -> bool:
+def _looks_unlogged(values: pd.DataFrame) -> bool:
     """Say whether positive features have long upper tails that a logarithm would even out."""
     cells = pd.DataFrame(some_features(values))
     positive = cells[~(cells <= 0).any(axis=1) & (cells.count(axis=1) >= _ENOUGH_PATIENTS)]
@@ -147,7 +147,7 @@ def unsuited(layer: Layer) -> str | None:
     likely = _possible_scales(layer.kind, sample, low, high)
     if layer.kind == "cnv" or (layer.kind, layer.scale) == ("generic", "linear") or not likely[1]:
         return None
-    scale = "linear" if likely[0][0] == "log" and looks_unlogged(values) else likely[0][0]
+    scale = "linear" if likely[0][0] == "log" and _looks_unlogged(values) else likely[0][0]
     if (scale in _UNLOGGED) == (layer.scale in _UNLOGGED) and (scale, layer.scale) != (
         "beta",
         "mvalue",
@@ -171,6 +171,7 @@ def _is_binary(sample: NDArray[np.float32], high: float) -> bool:
 
 
 def value_range(values: NDArray[np.float32]) -> tuple[float, float]:
+    """Return the lowest and the highest value, ignoring NaN."""
     return float(np.fmin.reduce(values, axis=None)), float(np.fmax.reduce(values, axis=None))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.data import Kind, Layer
-from omicsnet.cohort.quality.profile import Profile, profile_layer
+from omicsnet.cohort.quality.components import LayerComponents, layer_components
 from omicsnet.stats.arrays import Floats, Ints
 
 _SKETCH = 64
@@ -28,27 +28,27 @@ _BATCH_SHARE = 0.3
 _TWINS: WeakKeyDictionary[Layer, list[tuple[str, str]] | None] = WeakKeyDictionary()
 
 
-def twins_in(layer: Layer, profile: Profile | None = None) -> list[tuple[str, str]] | None:
+def twins_in(layer: Layer, pca: LayerComponents | None = None) -> list[tuple[str, str]] | None:
     """Return pairs far closer to each other than to anyone else; None if the layer cannot tell."""
     if layer not in _TWINS:
         # A few mutations say too little about a patient.
-        profile = profile or (None if layer.kind == "mutation" else profile_layer(layer))
-        _TWINS[layer] = None if profile is None else _find_twins(profile, layer.kind)
+        pca = pca or (None if layer.kind == "mutation" else layer_components(layer))
+        _TWINS[layer] = None if pca is None else _find_twins(pca, layer.kind)
     return _TWINS[layer]
 
 
-def _find_twins(profile: Profile, kind: Kind) -> list[tuple[str, str]]:
-    values, order = profile.values, np.argsort(profile.axes[:, 0])
+def _find_twins(pca: LayerComponents, kind: Kind) -> list[tuple[str, str]]:
+    values, order = pca.values, np.argsort(pca.axes[:, 0])
     nearness = (_COPY_NUMBER_TWIN_RATIO, 4) if kind == "cnv" else (_TWIN_RATIO, _NEIGHBOURS)
     pairs = _close_pairs(values, order, *nearness)
     if kind != "cnv" and values.shape[1] >= _MANY_FEATURES:
         # Alike tumours share the leading components. Only a repeat also shares what is left.
-        axes = profile.axes[:, : len(values) // _PATIENTS_PER_AXIS]
+        axes = pca.axes[:, : len(values) // _PATIENTS_PER_AXIS]
         axes = (axes / np.linalg.norm(axes, axis=0)).astype(np.float32)
         rest = values - axes @ (axes.T @ values)
         rest /= np.linalg.norm(rest, axis=1, keepdims=True).clip(min=1e-12)
         pairs |= _close_pairs(rest, order, _RESIDUAL_TWIN_RATIO, _NEIGHBOURS)
-    return [(profile.patients[first], profile.patients[second]) for first, second in sorted(pairs)]
+    return [(pca.patients[first], pca.patients[second]) for first, second in sorted(pairs)]
 
 
 def _close_pairs(
@@ -83,23 +83,23 @@ def _close_pairs(
     return {tuple(sorted((row, nearest[row, rank]))) for row, rank in np.argwhere(close)}
 
 
-def find_outliers(profile: Profile) -> list[str]:
+def find_outliers(pca: LayerComponents) -> list[str]:
     """Return the patients farthest from the centre, on a log scale, by a robust z-score."""
-    distance = np.log(np.square(profile.values).mean(axis=1) + 1e-12)
+    distance = np.log(np.square(pca.values).mean(axis=1) + 1e-12)
     excess = distance - np.median(distance)
     spread = 1.4826 * np.median(np.abs(excess))
     # In a very even cohort, a small excess is many deviations; twice the usual distance is not.
     far = np.flatnonzero(excess > max(_OUTLIER_MADS * spread, np.log(4)))
-    return list(profile.patients[far[np.argsort(-excess[far])]])
+    return list(pca.patients[far[np.argsort(-excess[far])]])
 
 
-def batch_axis(profile: Profile, batches: pd.Series) -> tuple[int, float] | None:
+def batch_axis(pca: LayerComponents, batches: pd.Series) -> tuple[int, float] | None:
     """Return the leading axis that a batch explains most, and that share, if it is large.
 
     The share is omega squared, which allows for the number of batches.
     """
-    codes, names = pd.factorize(batches.reindex(profile.patients))
-    axes, codes = profile.axes[codes >= 0, :5], codes[codes >= 0]
+    codes, names = pd.factorize(batches.reindex(pca.patients))
+    axes, codes = pca.axes[codes >= 0, :5], codes[codes >= 0]
     within_df = len(codes) - len(names)
     if len(names) < 2 or within_df < max(20, len(names)):
         return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from omicsnet.cohort.quality.profile import Profile
+from omicsnet.cohort.quality.components import LayerComponents
 from omicsnet.stats.arrays import Bools, Floats, Ints
 
 MIN_PATIENTS = 40
@@ -28,6 +28,8 @@ _MIN_INFORMATION = 2.0
 
 @dataclass(frozen=True)
 class Swap:
+    """A sample that is probably another patient's."""
+
     layer: str
     patient: str
     # The patient whose other layers this sample fits.
@@ -35,11 +37,11 @@ class Swap:
     evidence: float
 
 
-def find_swaps(profiles: Mapping[str, Profile]) -> tuple[list[Swap], list[str]]:
+def find_swaps(pcas: Mapping[str, LayerComponents]) -> tuple[list[Swap], list[str]]:
     """Return the probable swaps, and the layers that could not be tested."""
     axes = {
         name: pd.DataFrame(p.axes / np.linalg.norm(p.axes[:, -1]), p.patients)
-        for name, p in profiles.items()
+        for name, p in pcas.items()
     }
     cycles, untested = [], []
     for name, own in axes.items():

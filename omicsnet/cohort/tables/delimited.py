@@ -185,7 +185,7 @@ class TextSheet(Sheet):
             yield from ((block.result(), share) for block, share in waiting)
 
     def _block(self, lines: list[str], after: int, layout: Layout) -> Block:
-        if plain := read_plain_block(lines, self.separator, layout):
+        if plain := _read_plain_block(lines, self.separator, layout):
             return plain
         rows, width = [], len(layout.names)
         for line, cells in self._split((line + "\n" for line in lines), after):
@@ -198,7 +198,7 @@ class TextSheet(Sheet):
         return self.convert(rows, layout)
 
 
-def read_plain_block(lines: list[str], separator: str, layout: Layout) -> Block | None:
+def _read_plain_block(lines: list[str], separator: str, layout: Layout) -> Block | None:
     """Read a block that holds no surprise, or return None.
 
     Arrow gets the numbers as one long column, so a million columns cost no more than ten.

@@ -77,5 +77,6 @@ def _worded(path: Path) -> Iterator[None]:
 
 
 def checksum(path: Path) -> str:
+    """Return a file's SHA-256."""
     with _worded(path), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

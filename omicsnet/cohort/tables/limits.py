@@ -22,6 +22,7 @@ def check_table_size(source: str, rows: int, columns: int) -> None:
 
 
 def check_layer_size(source: str, *, patients: int, features: int) -> None:
+    """Refuse a layer that is beyond the limits, or the memory."""
     if patients > MAX_PATIENTS or features > MAX_FEATURES:
         raise InputError(
             f"{source} is too large: a layer may have up to {MAX_PATIENTS:,} samples and "
@@ -31,7 +32,8 @@ def check_layer_size(source: str, *, patients: int, features: int) -> None:
 
 
 def check_memory(source: str, cells: float) -> None:
-    needed, present = cells * BYTES_PER_CELL, memory_bytes()
+    """Refuse more cells than the memory holds."""
+    needed, present = cells * BYTES_PER_CELL, _memory_bytes()
     if needed > present:
         raise InputError(
             f"{source} needs about {needed / 2**30:.1f} GiB of memory, and this machine has "
@@ -40,7 +42,7 @@ def check_memory(source: str, cells: float) -> None:
 
 
 @cache
-def memory_bytes() -> float:
+def _memory_bytes() -> float:
     """Return the machine's memory, or its container's share."""
     if not hasattr(os, "sysconf"):
         return float("inf")

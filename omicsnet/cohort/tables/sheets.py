@@ -29,6 +29,8 @@ _IDENTIFIER_ENDINGS = ("_id", "code", "_number", "_no")
 
 
 class Row(NamedTuple):
+    """One line of a sheet."""
+
     line: int
     # Tidy, and without empty cells at the end.
     cells: list[str]
@@ -168,11 +170,13 @@ def _have_row_names(rows: Sequence[Row]) -> bool:
 
 
 def is_comment(row: Row) -> bool:
+    """Say whether a row opens as a comment does."""
     first = row.cells[0]
     return first.startswith(("#", "!", "```")) and first != "#" and first not in MISSING_NUMBER
 
 
 def make_row(line: int, cells: Sequence[str]) -> Row | None:
+    """Tidy a line's cells; None if all are empty."""
     tidied = tidy(cells)
     while tidied and not tidied[-1]:
         tidied.pop()

@@ -32,6 +32,7 @@ def _skyline(ax: Axes, regions: pd.DataFrame, base: float, heights: Floats, colo
 def genome_frequencies(
     sheet: Sheet, table: pd.DataFrame, chromosomes: pd.DataFrame, palette: Palette
 ) -> None:
+    """A track for each subtype, with gains above the line and losses below."""
     subtypes = palette.among(table["subtype"])
     lengths = chromosomes.set_index("chrom")["length"].astype(float)
     offsets, total = lengths.cumsum() - lengths, lengths.sum()

@@ -22,6 +22,7 @@ _MAX_OUTLIERS = 40
 def rectangles(
     ax: Axes, left: Floats, right: Floats, low: Floats, high: Floats, colours: str | Sequence[str]
 ) -> None:
+    """Draw many rectangles as one collection."""
     corners = np.stack([[left, low], [right, low], [right, high], [left, high]]).transpose(2, 0, 1)
     ax.add_collection(PolyCollection(list(corners), facecolors=colours, linewidths=0))
 

@@ -9,7 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from omicsnet.report.charts.labels import add_scale, label_rows
+from omicsnet.report.charts.labels import label_rows
 from omicsnet.report.palette import FAINT, GREY, Palette
 from omicsnet.report.sheet import Sheet, short
 from omicsnet.stats.arrays import Floats
@@ -19,6 +19,7 @@ _MAX_VECTOR_POINTS = 1200
 
 
 def scatter(ax: Axes, points: Floats, colours: Sequence[str] | Floats, *, area: float = 0) -> None:
+    """Draw points, smaller the more there are."""
     area = area or float(np.clip(4000 / max(len(points), 1), 1.5, 16))
     dense = len(points) > _MAX_VECTOR_POINTS
     x, y = points.T
@@ -29,6 +30,7 @@ def scatter(ax: Axes, points: Floats, colours: Sequence[str] | Floats, *, area: 
 
 
 def subtype_colours(labels: pd.Series, palette: Palette) -> list[str]:
+    """Return each patient's colour; grey without a subtype."""
     return [palette.colours.get(label, GREY) for label in labels]
 
 
@@ -83,7 +85,3 @@ def swarm(sheet: Sheet, shap: pd.DataFrame, values: pd.DataFrame, *, title: str)
     ax.set_xlabel("SHAP value")
     ax.locator_params(nbins=4)
     return ax
-
-
-def swarm_key(ax: Axes) -> None:
-    add_scale(ax, "coolwarm", ("low", "high"), "Feature value")

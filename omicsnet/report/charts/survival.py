@@ -22,7 +22,7 @@ _MAX_STEPS, _MAX_MARKS = 600, 150
 _MAX_BANDS = 3
 
 
-def at_risk(curve: pd.DataFrame, days: Floats) -> Ints:
+def _at_risk(curve: pd.DataFrame, days: Floats) -> Ints:
     return np.take(np.append(curve["at_risk"], 0).astype(int), np.searchsorted(curve.index, days))
 
 
@@ -59,7 +59,7 @@ def kaplan_meier(
         y = -0.48 - LINE * (row + 1)
         ax.text(-0.38, y, short(palette.names[subtype], 24), transform=corner, ha="right")
         ax.plot([-0.29], [y + 0.04], "s", color=colour, ms=6, transform=corner, clip_on=False)
-        for tick, count in zip(ticks, at_risk(curve, ticks * days), strict=True):
+        for tick, count in zip(ticks, _at_risk(curve, ticks * days), strict=True):
             ax.text(tick, y, str(count), transform=below, ha="center")
     ax.set(xticks=ticks, xlim=(0, 1.02 * longest / days), xlabel=unit)
     ax.set(yticks=np.linspace(0, 1, 5), ylim=(0, 1.02), ylabel="Share without an event")
@@ -68,6 +68,7 @@ def kaplan_meier(
 
 
 def ratio_text(ratio: float, lower: float, upper: float) -> str:
+    """Word a hazard ratio and its interval for a figure."""
     if not np.isfinite(ratio):
         return "not estimable"
     return f"{ratio:.2f} ({lower:.2f} to {number(upper) if upper >= 100 else f'{upper:.2f}'})"

@@ -21,6 +21,8 @@ _WIDTH = 5.6
 
 @dataclass(frozen=True)
 class Track:
+    """Rows of pixels, a column for each patient."""
+
     pixels: Pixels
     rows: Sequence[str] = ()
     row_height: float = 0.115

@@ -147,6 +147,7 @@ def _facts(subtype: str, contents: Contents, palette: Palette) -> dict[str, list
 
 
 def card_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
+    """Yield each subtype's card, and the table of sizes."""
     if contents.labels is None:
         return
     sizes = contents.labels.value_counts().reindex(list(palette.names), fill_value=0)

@@ -81,6 +81,7 @@ def _draw_flows(agreement: Agreement, palette: Palette, sheet: Sheet) -> None:
 def clinical_blocks(
     description: Description, lead: Description, palette: Palette
 ) -> Iterator[Block]:
+    """Yield Table 1, and the agreement with existing labels."""
     table, agreement = description.table_one, description.agreement
     if isinstance(table, Unavailable):
         yield Text(table.reason, "missing")

@@ -87,6 +87,7 @@ def _choice(clustering: Clustering, settings: TrainSettings) -> str:
 
 
 def clustering_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
+    """Yield the scores by K, and the consensus."""
     clustering = contents.discovery.clustering if contents.discovery else None
     if clustering is None:
         return

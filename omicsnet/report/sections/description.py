@@ -64,6 +64,7 @@ def _beside(
 
 
 def description_sections(description: Description, palette: Palette) -> Iterator[Section]:
+    """Yield a section for each kind of analysis."""
     for anchor, title, blocks_of in _SECTIONS:
         blocks = list(blocks_of(description, description, palette))
         if assigned := description.assigned:

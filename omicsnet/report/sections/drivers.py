@@ -8,8 +8,8 @@ import pandas as pd
 from omicsnet.describe.results import Booster, Drivers, Panel
 from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.groups import note_above
-from omicsnet.report.charts.labels import label_columns
-from omicsnet.report.charts.points import swarm, swarm_key
+from omicsnet.report.charts.labels import add_scale, label_columns
+from omicsnet.report.charts.points import swarm
 from omicsnet.report.layout import sample_of
 from omicsnet.report.palette import GREY, HIGH, INK, Palette
 from omicsnet.report.sheet import Sheet, add_key
@@ -32,7 +32,7 @@ def _draw_roc(boosters: Mapping[str, Booster], palette: Palette, sheet: Sheet) -
 
 def _draw_shap(by_booster: Mapping[str, pd.DataFrame], values: pd.DataFrame, sheet: Sheet) -> None:
     panels = [swarm(sheet, shap, values, title=name) for name, shap in by_booster.items()]
-    swarm_key(panels[-1])
+    add_scale(panels[-1], "coolwarm", ("low", "high"), "Feature value")
 
 
 def _shap(drivers: Drivers, palette: Palette) -> Iterator[Block]:
@@ -76,6 +76,7 @@ def _layer(drivers: Drivers, palette: Palette) -> Iterator[Block]:
 
 
 def driver_blocks(by_layer: Mapping[str, Drivers], palette: Palette) -> Iterator[Block]:
+    """Yield each layer's ROC curves and SHAP values."""
     if not by_layer:
         return
     yield Text(
@@ -109,6 +110,7 @@ def _draw_panels(panels: Mapping[str, Panel], sheet: Sheet) -> None:
 
 
 def panel_blocks(panels: Mapping[str, Panel]) -> Iterator[Block]:
+    """Yield each layer's panel, and the accuracy by size."""
     if not panels:
         return
     yield Text("The smallest panel", "heading")

@@ -76,6 +76,7 @@ def _draw_contribution(contribution: pd.DataFrame, sheet: Sheet) -> None:
 
 
 def evidence_blocks(verdict: Verdict, palette: Palette) -> Iterator[Block]:
+    """Yield the figures and tables of each part that was measured."""
     if verdict.structure:
         yield from _structure(verdict.structure, palette)
     if verdict.replication:

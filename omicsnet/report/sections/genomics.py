@@ -61,6 +61,7 @@ def _draw_oncoprint(
 def mutation_blocks(
     description: Description, lead: Description, palette: Palette
 ) -> Iterator[Block]:
+    """Yield the oncoprint, the frequencies and the burden."""
     mutations, labels = description.mutations, description.labels
     if isinstance(mutations, Unavailable):
         yield Text(mutations.reason, "missing")
@@ -94,6 +95,7 @@ def _draw_genome(copy_number: CopyNumber, lead: CopyNumber, palette: Palette, sh
 def copy_number_blocks(
     description: Description, lead: Description, palette: Palette
 ) -> Iterator[Block]:
+    """Yield the gains and losses, and the fraction altered."""
     copy_number, labels = description.copy_number, description.labels
     if isinstance(copy_number, Unavailable):
         yield Text(copy_number.reason, "missing")

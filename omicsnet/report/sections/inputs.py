@@ -38,11 +38,8 @@ def _attrition(contents: Contents) -> pd.DataFrame:
     return rows.assign(lost=(rows["patients"].shift() - rows["patients"]).fillna(0).astype(int))
 
 
-def _draw_attrition(steps: pd.DataFrame, sheet: Sheet) -> None:
-    bars(sheet, steps.set_index("step")["patients"], label="Patients")
-
-
 def input_blocks(contents: Contents) -> Iterator[Block]:
+    """Yield the findings of the checks, and who has which layer."""
     cohort = contents.cohort
     if contents.checks:
         yield from (Text(found.message, "warning") for found in contents.checks[:_MAX_WARNINGS])
@@ -58,7 +55,8 @@ def input_blocks(contents: Contents) -> Iterator[Block]:
     steps = _attrition(contents)
     patterns = cohort.presence.value_counts().rename("patients").reset_index(allow_duplicates=True)
     caption = "Those left after each step."
-    yield Plot("patients", "Patients", caption, partial(_draw_attrition, steps))
+    draw = partial(bars, values=steps.set_index("step")["patients"], label="Patients")
+    yield Plot("patients", "Patients", caption, draw)
     caption = "The commonest combinations of layers."
     yield Plot("overlap", "Who has which layer", caption, partial(_draw_overlap, patterns))
     layers = pd.DataFrame(

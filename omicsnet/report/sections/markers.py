@@ -44,6 +44,7 @@ def _tracks(own: Markers, both: list[Markers]) -> pd.DataFrame:
 
 
 def marker_blocks(description: Description, lead: Description, palette: Palette) -> Iterator[Block]:
+    """Yield the heatmap and the table of markers."""
     markers = description.markers
     if isinstance(markers, Unavailable):
         yield Text(markers.reason, "missing")

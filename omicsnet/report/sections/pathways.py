@@ -77,6 +77,7 @@ def _sets(
 def pathway_blocks(
     description: Description, lead: Description, palette: Palette
 ) -> Iterator[Block]:
+    """Yield the three analyses of gene sets, and co-expression."""
     for name, title in (
         ("gsea", "Gene set enrichment"),
         ("over_representation", "Over-representation"),
@@ -91,7 +92,7 @@ def pathway_blocks(
     if isinstance(description.coexpression, Unavailable):
         yield Text(description.coexpression.reason, "missing")
     else:
-        yield from coexpression_blocks(description.coexpression, palette)
+        yield from _coexpression_blocks(description.coexpression, palette)
 
 
 def _draw_network(network: Coexpression, subtype: str, title: str, sheet: Sheet) -> None:
@@ -123,7 +124,7 @@ def _draw_networks(network: Coexpression, palette: Palette, sheet: Sheet) -> Non
         _draw_network(network, subtype, palette.names[subtype], sheet)
 
 
-def coexpression_blocks(network: Coexpression, palette: Palette) -> Iterator[Block]:
+def _coexpression_blocks(network: Coexpression, palette: Palette) -> Iterator[Block]:
     if len(network.nodes):
         caption = (
             f"{network.source} Up to {len(_MODULE_COLOURS)} modules show their hub gene and best "

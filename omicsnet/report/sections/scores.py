@@ -25,10 +25,12 @@ def _draw_boxes(scores: Scores, labels: pd.Series, palette: Palette, sheet: Shee
 
 
 def score_plot(name: str, title: str, scores: Scores, labels: pd.Series, palette: Palette) -> Plot:
+    """Return a box plot of each measure."""
     return Plot(name, title, scores.source, partial(_draw_boxes, scores, labels, palette))
 
 
 def score_tables(name: str, title: str, scores: Scores) -> Iterator[Block]:
+    """Yield the tests, the pairs and each patient's values."""
     yield Table(name, title, scores.table, "Each subtype against the rest; effect is Cohen's d.")
     if len(scores.pairs):
         yield Table(f"{name}_pairs", f"{title}: Tukey's tests", scores.pairs, show="file")
@@ -39,6 +41,7 @@ def score_tables(name: str, title: str, scores: Scores) -> Iterator[Block]:
 def microenvironment_blocks(
     description: Description, _: Description, palette: Palette
 ) -> Iterator[Block]:
+    """Yield the ESTIMATE scores and the cell fractions."""
     for name, title, scores in (
         ("estimate", "Stromal and immune scores", description.estimate),
         ("cell_fractions", "Cell fractions", description.cell_fractions),

@@ -15,6 +15,7 @@ from omicsnet.evaluate.outcomes import (
     Selection,
     Strata,
 )
+from omicsnet.evaluate.sentences import TEST_NAMES
 from omicsnet.report.blocks import Block, Plot, Table, Text, figures_first
 from omicsnet.report.charts.groups import pair_cells
 from omicsnet.report.charts.survival import forest, kaplan_meier
@@ -22,11 +23,6 @@ from omicsnet.report.palette import FAINT, GREY, SUPPORTED, Palette, other_colou
 from omicsnet.report.sheet import Sheet, short
 from omicsnet.wording import counted, endpoint_name, heading, listed, p_text, words
 
-_TESTS = {
-    "log-rank": "Log-rank",
-    "permutation": "Permutation log-rank",
-    "selection": "Selection-corrected",
-}
 _TEST_FIELDS = ("endpoint", "patients", "events", "excluded", "test", "p", "optimistic_p")
 _NO_SURVIVAL = (
     "Survival needs a follow-up time and an event for each patient: add the columns os_time and "
@@ -38,13 +34,14 @@ _CONTROL_FIELDS = ("layer", "k", "p", "optimistic_p", "agreement", "auc")
 def _significance(survival: EndpointSurvival) -> str:
     if len(survival.curves) < 2:
         return ""
-    text = f"{_TESTS[survival.test]} {p_text(survival.p)}"
+    text = f"{TEST_NAMES[survival.test].capitalize()} {p_text(survival.p)}"
     if survival.optimistic_p is not None:
         text += f" (optimistic {p_text(survival.optimistic_p)})"
     return text
 
 
 def draw_curves(panels: Mapping[str, EndpointSurvival], palette: Palette, sheet: Sheet) -> None:
+    """Draw a Kaplan-Meier panel for each result."""
     sheet.columns = 2
     for title, survival in panels.items():
         kaplan_meier(sheet, survival.curves, palette, title=title, note=_significance(survival))
@@ -60,6 +57,7 @@ def _term_name(term: pd.Series, palette: Palette) -> str:
 
 
 def draw_forests(models: Mapping[str, CoxModel], palette: Palette, sheet: Sheet) -> None:
+    """Draw a forest plot for each model, all on one scale."""
     sheet.columns = 1
     scale = pd.concat(model.terms for model in models.values())
     for title, model in models.items():
@@ -72,6 +70,7 @@ def draw_forests(models: Mapping[str, CoxModel], palette: Palette, sheet: Sheet)
 
 
 def hazard_rows(models: Mapping[str, CoxModel], palette: Palette) -> pd.DataFrame:
+    """Return the models' terms as one table."""
     rows = pd.concat({name: m.terms for name, m in models.items()}, names=["model", "term"])
     rows = rows.reset_index().drop(columns="term")
     for column in ("level", "reference"):
@@ -80,11 +79,13 @@ def hazard_rows(models: Mapping[str, CoxModel], palette: Palette) -> pd.DataFram
 
 
 def group_rows(results: Mapping[str, EndpointSurvival], key: str, palette: Palette) -> pd.DataFrame:
+    """Return the events and medians as one table, with each result's name under `key`."""
     groups = {name: r.groups.loc[palette.among(r.groups.index)] for name, r in results.items()}
     return pd.concat(groups, names=[key, "subtype"]).reset_index()
 
 
 def curve_rows(results: Mapping[str, Mapping[str, pd.DataFrame]], key: str) -> pd.DataFrame:
+    """Return the curves as one table, with each result's name under `key`."""
     curves = {(name, s): curve for name, by in results.items() for s, curve in by.items()}
     return pd.concat(curves, names=[key, "subtype", "days"]).reset_index()
 
@@ -171,6 +172,7 @@ def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterat
 
 
 def survival_blocks(prognosis: Prognosis, palette: Palette) -> Iterator[Block]:
+    """Yield each endpoint's curves, hazard ratios and tests."""
     endpoints = {name: result for name, result in prognosis.endpoints.items() if result.curves}
     if not endpoints:
         yield Text(_NO_SURVIVAL, "missing")
@@ -209,6 +211,7 @@ def _controls(controls: Mapping[str, Control]) -> Iterator[Block]:
 
 
 def selection_blocks(selection: Selection, palette: Palette) -> Iterator[Block]:
+    """Yield the held-out figures and the controls of a screen."""
     yield Text("Allowing for the screen", "heading")
     yield Text(palette.in_text(" ".join(selection.sentences)))
     if held := selection.held_out:
@@ -235,6 +238,7 @@ def selection_blocks(selection: Selection, palette: Palette) -> Iterator[Block]:
 
 
 def assigned_survival_blocks(assigned: AssignedSurvival, palette: Palette) -> Iterator[Block]:
+    """Yield the survival of the patients outside discovery."""
     yield Text("Patients outside discovery", "heading")
     yield Text(palette.in_text(" ".join(assigned.sentences)))
     results = {name: result for name, result in assigned.by_input.items() if result.curves}

@@ -98,6 +98,7 @@ def _survival(discovery: Prognosis, here: Prognosis, palette: Palette) -> Iterat
 def validation_blocks(
     validation: Validation, discovery: Prognosis | None, here: Prognosis | None, palette: Palette
 ) -> Iterator[Block]:
+    """Yield the shares, markers and survival of both cohorts."""
     table = validation.table.set_index("subtype")
     table = table.loc[palette.among(table.index)]
     caption = f"Chi-squared {p_text(validation.shares_p)}. Shares also follow the case mix."

@@ -45,6 +45,7 @@ def _answers(verdict: Verdict, level: float) -> dict[str, Answer]:
 
 
 def verdict_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
+    """Yield a finding for each topic."""
     if validation := contents.validation:
         answer: Answer = ("Holds", "good") if validation.validated else ("Fails", "bad")
         yield Finding("Validation", palette.in_text(validation.conclusion), *answer, "validation")

@@ -51,7 +51,8 @@ _QUANTIFICATIONS = (
 )
 
 
-def discover(source: Any) -> Inputs:
+def find_inputs(source: Any) -> Inputs:
+    """Find the tables in a path, a dict of DataFrames, an AnnData or a MuData."""
     if isinstance(source, Mapping):
         return _in_memory(source)
     if hasattr(source, "obs"):

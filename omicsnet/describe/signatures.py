@@ -22,6 +22,8 @@ _MAX_PATIENTS = 2000
 
 @dataclass(frozen=True)
 class LayerMarkers:
+    """The strongest markers in one layer."""
+
     features: tuple[str, ...]
     # Subtypes by features: Cohen's d against the rest.
     effects: Floats
@@ -30,7 +32,7 @@ class LayerMarkers:
 
 
 @dataclass(frozen=True)
-class Profile:
+class SubtypeSignatures:
     """Figures for whole subtypes only: it holds no patient's identifier or values."""
 
     subtypes: tuple[str, ...]
@@ -39,7 +41,7 @@ class Profile:
     layers: dict[str, LayerMarkers]
 
 
-def profile_discovery(cohort: Cohort, labels: pd.Series) -> Profile:
+def find_signatures(cohort: Cohort, labels: pd.Series) -> SubtypeSignatures:
     """Keep each subtype's strongest markers in each layer, with their effects."""
     labels = labels.dropna().astype(str)
     grouping = Grouping.of(labels, tuple(natural_order(labels)))
@@ -59,7 +61,9 @@ def profile_discovery(cohort: Cohort, labels: pd.Series) -> Profile:
             layers[name] = LayerMarkers(tuple(markers.columns), effects[:, kept], in_group)
     layers = dict(sorted(layers.items(), key=lambda item: -np.nansum(item[1].effects ** 2)))
     sizes = labels.value_counts()
-    return Profile(grouping.subtypes, tuple(int(sizes[s]) for s in grouping.subtypes), layers)
+    return SubtypeSignatures(
+        grouping.subtypes, tuple(int(sizes[s]) for s in grouping.subtypes), layers
+    )
 
 
 def marker_effects(moments: Moments) -> Floats:

@@ -12,7 +12,7 @@ from omicsnet.cluster.kmeans import PointSet, settle, within_squares
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.stats.arrays import Floats, Ints
 
-Lens = Callable[[Floats], Floats]
+View = Callable[[Floats], Floats]
 
 # With ten groups, about one random start in fifty finds them all.
 _STARTS = 50
@@ -21,6 +21,7 @@ _FAINT = 0.15
 
 
 def plain(coordinates: Floats) -> Floats:
+    """The coordinates as they are."""
     return coordinates
 
 
@@ -38,18 +39,20 @@ def equalised(coordinates: Floats) -> Floats:
     return level
 
 
-VIEWS: dict[str, Lens] = {"directions": directions, "plain": plain, "equalised": equalised}
+VIEWS: dict[str, View] = {"directions": directions, "plain": plain, "equalised": equalised}
 
 
-def settled(lens: Lens, coordinates: Floats, labels: Ints) -> Ints:
+def settled(view: View, coordinates: Floats, labels: Ints) -> Ints:
     """Groups that were found by direction get their borders from the coordinates themselves."""
-    return settle(coordinates, labels) if lens is directions else labels
+    return settle(coordinates, labels) if view is directions else labels
 
 
 @dataclass(frozen=True)
 class Plan:
-    lens: Lens = plain
-    # The best of many runs through that lens, and whether it leaves gaps between all its groups.
+    """How to cluster at one K."""
+
+    view: View = plain
+    # The best of many runs through that view, and whether it leaves gaps between all its groups.
     best: Ints | None = None
     gapped: bool = False
 
@@ -60,7 +63,7 @@ class Plan:
 
     def finish(self, coordinates: Floats, consensus: Ints) -> Ints:
         """Never trade gaps for slices."""
-        labels = settled(self.lens, coordinates, consensus)
+        labels = settled(self.view, coordinates, consensus)
         lost = self.gapped and not _all_apart(coordinates, labels)
         return self.best if lost and self.best is not None else labels
 
@@ -76,12 +79,12 @@ def make_plans(
     plans, usual = {}, VIEWS[settings.view]
     for k in ks:
         found = {
-            lens: settled(lens, coordinates, each.best_partition(k, seed=seed, starts=_STARTS))
-            for lens, each in points.items()
+            view: settled(view, coordinates, each.best_partition(k, seed=seed, starts=_STARTS))
+            for view, each in points.items()
         }
         gapped = (
-            Plan(lens, labels, gapped=True)
-            for lens, labels in sorted(
+            Plan(view, labels, gapped=True)
+            for view, labels in sorted(
                 found.items(), key=lambda item: within_squares(coordinates, item[1])
             )
             if np.bincount(labels).min() >= settings.min_share * len(labels)

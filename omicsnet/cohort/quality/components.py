@@ -1,4 +1,4 @@
-"""A small summary of a layer, which all the tests share."""
+"""A layer's principal components, which all the checks share."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,9 @@ _AXES = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class LayerComponents:
+    """A layer's most variable features, and their principal components."""
+
     patients: pd.Index
     # The most variable features: centred, of about equal spread, and 0 where missing.
     values: Floats
@@ -24,7 +26,7 @@ class Profile:
     shares: Floats
 
 
-def profile_layer(layer: Layer) -> Profile | None:
+def layer_components(layer: Layer) -> LayerComponents | None:
     """Summarise a layer, or return None if it has too few patients or features to judge."""
     if len(layer.patients) < 10:
         return None
@@ -41,7 +43,9 @@ def profile_layer(layer: Layer) -> Profile | None:
     values = _centred(cells[:, chosen])
     values /= (spread[chosen] + np.median(spread[chosen]) / 2).astype(np.float32)
     axes = _principal_axes(values)
-    return Profile(layer.patients, values, axes, (axes**2).sum(axis=0) / np.square(values).sum())
+    return LayerComponents(
+        layer.patients, values, axes, (axes**2).sum(axis=0) / np.square(values).sum()
+    )
 
 
 def _centred(cells: Floats) -> Floats:
@@ -60,6 +64,7 @@ def _spread(cells: Floats) -> Floats:
 
 def _principal_axes(values: Floats) -> Floats:
     """Find the leading components by subspace iteration (Halko et al. 2011)."""
+    # Importing scikit-learn for its `randomized_svd` would add half again to the time of `check`.
     count = min(_AXES, len(values) // 6 + 1, values.shape[1])
     basis = np.random.default_rng(0).standard_normal((len(values), count + 15), dtype=np.float32)
     for _ in range(4):

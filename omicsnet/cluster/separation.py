@@ -11,7 +11,10 @@ _MAX_SILHOUETTE_POINTS = 3000
 
 
 class Separation:
-    """Scores for many partitions of the same points, from one table of distances."""
+    """Scores for many partitions of the same points, from one table of distances.
+
+    A screen's shuffles ask for 10,000 of them, and scikit-learn takes six times as long over each.
+    """
 
     def __init__(self, coordinates: Floats) -> None:
         self.coordinates = coordinates - coordinates.mean(axis=0)
