@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 from omicsnet.stats.arrays import Floats, Ints
 
@@ -27,7 +27,7 @@ class ChiSquared:
 
 def fisher_exact(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> Floats:
     """Return the two-sided p-value of each table [[a, b], [c, d]], as R's `fisher.test`."""
-    # SciPy takes one table at a time, in 0.3 ms, and copy number alone has over 10,000.
+    # SciPy takes one table at a time, in 0.3 ms, and copy number alone has thousands.
     cells = np.stack(np.broadcast_arrays(a, b, c, d), axis=-1).astype(np.int64)
     if cells.size == 0:
         return np.zeros(cells.shape[:-1])
@@ -67,6 +67,8 @@ def chi_squared(table: ArrayLike, *, resamples: int = 9999) -> ChiSquared:
     Where Cochran's rule says that the table is too sparse for the chi-squared distribution,
     p comes from `resamples` random tables. One row or column gives NaN.
     """
+    from scipy import stats
+
     counts = np.asarray(table, dtype=np.int64)
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     if min(counts.shape) < 2:
