@@ -13,7 +13,7 @@ _MAX_SILHOUETTE_POINTS = 3000
 class Separation:
     """Scores for many partitions of the same points, from one table of distances.
 
-    A screen's shuffles ask for 10,000 of them, and scikit-learn takes six times as long over each.
+    scikit-learn's scores would double the time of each of a screen's 999 shuffles.
     """
 
     def __init__(self, coordinates: Floats) -> None:

@@ -32,6 +32,7 @@ def gsea(
 
     As in that paper, the FDR comes from the normalised null scores of all the sets together.
     """
+    # gseapy takes 5 s for each subtype on 50 sets, which is 50 times as long.
     falling = np.argsort(-statistic, kind="stable")
     place = np.argsort(falling)
     weights = np.abs(statistic[falling]) + np.finfo(float).tiny

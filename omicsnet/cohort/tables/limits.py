@@ -33,7 +33,7 @@ def check_layer_size(source: str, *, patients: int, features: int) -> None:
 
 def check_memory(source: str, cells: float) -> None:
     """Refuse more cells than the memory holds."""
-    needed, present = cells * BYTES_PER_CELL, _memory_bytes()
+    needed, present = cells * BYTES_PER_CELL, memory_bytes()
     if needed > present:
         raise InputError(
             f"{source} needs about {needed / 2**30:.1f} GiB of memory, and this machine has "
@@ -42,7 +42,7 @@ def check_memory(source: str, cells: float) -> None:
 
 
 @cache
-def _memory_bytes() -> float:
+def memory_bytes() -> float:
     """Return the machine's memory, or its container's share."""
     if not hasattr(os, "sysconf"):
         return float("inf")
