@@ -6,20 +6,18 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from omicsnet.cohort.cells import examples, key
-from omicsnet.cohort.clinical.candidates import (
-    Titles,
-    event_columns,
-    outcome_columns,
-)
+from omicsnet.cohort.clinical.candidates import Titles, event_columns, outcome_columns
 from omicsnet.cohort.clinical.columns import ClinicalColumns, UnsettledError
 from omicsnet.cohort.clinical.completeness import not_tested, one_sided_gaps
-from omicsnet.cohort.clinical.evidence import events_of, refuse_a_shared_time
-from omicsnet.cohort.clinical.sources import Source, sense_of, sources_of
-from omicsnet.cohort.clinical.times import Clock, Plan
-from omicsnet.cohort.clinical.titles import (
-    ENDPOINTS,
-    read_title,
+from omicsnet.cohort.clinical.sources import (
+    Source,
+    events_of,
+    refuse_a_shared_time,
+    sense_of,
+    sources_of,
 )
+from omicsnet.cohort.clinical.times import Clock, Plan
+from omicsnet.cohort.clinical.titles import ENDPOINTS, read_title
 from omicsnet.cohort.data import Doubt
 from omicsnet.cohort.spec import ClinicalSpec, EndpointSpec
 from omicsnet.wording import listed

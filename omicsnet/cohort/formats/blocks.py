@@ -5,12 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from omicsnet.cohort.cells import key
-from omicsnet.cohort.formats.measures import (
-    Measure,
-    choose_measure,
-    mentions_measures,
-    split_title,
-)
+from omicsnet.cohort.formats.measures import Measure, choose_measure, mentions_measures, split_title
 from omicsnet.cohort.identifiers import name_parts
 
 

@@ -8,13 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from omicsnet.cohort.cells import (
-    MISSING_NUMBER,
-    examples,
-    find_column,
-    is_number,
-    key,
-)
+from omicsnet.cohort.cells import MISSING_NUMBER, examples, find_column, is_number, key
 from omicsnet.cohort.clinical.columns import one_spelling
 from omicsnet.cohort.formats.matrix import Matrix
 from omicsnet.cohort.formats.measures import (

@@ -15,9 +15,9 @@ from omicsnet.cohort.formats.annotations import BIOTYPES, gene_lists
 from omicsnet.cohort.formats.matrix import Log, Matrix
 from omicsnet.cohort.identifiers import Origins, choose_samples, repeats, respell
 from omicsnet.cohort.inputs import Inputs
-from omicsnet.cohort.layers import features, sequencing
+from omicsnet.cohort.layers import features
 from omicsnet.cohort.layers.scale_inference import settle_scale
-from omicsnet.cohort.layers.zeros import blank_false_zeros
+from omicsnet.cohort.layers.zeros import blank_false_zeros, settle_zeros
 from omicsnet.cohort.naming import KINDS, kind_of_features, kind_of_name
 from omicsnet.cohort.references import References
 from omicsnet.cohort.scales import Scale
@@ -59,7 +59,7 @@ def build_layer(name: str, spec: LayerSpec, matrix: Matrix, context: Context) ->
     known_kind = _kind(name, spec, matrix, context)
     kind = known_kind or "mrna"
     rows = len(matrix.values if matrix.segments is None else matrix.segments)
-    matrix = sequencing.settle_zeros(matrix, kind, spec, context.inputs, context.origins)
+    matrix = settle_zeros(matrix, kind, spec, context.inputs, context.origins)
     log = Log(list(matrix.notes), list(matrix.doubts))
     values, segments = _one_sample_each(matrix, context, log)
     values = blank_layer_codes(values, log.notes)

@@ -86,7 +86,6 @@ def _printed(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def assay_blocks(assays: AssayTable, palette: Palette) -> Iterator[Block]:
-    """Yield the classifiers' scores and confusion matrices."""
     yield from (Text(palette.in_text(note)) for note in assays.notes)
     if assays.scores.empty:
         return
