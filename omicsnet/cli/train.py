@@ -36,10 +36,11 @@ def run(arguments: list[str]) -> None:
     setup = flags.composer("train", TrainSettings)
     overrides = setup.overrides(flags.settings, sweep=flags.multirun)
     config = setup.compose(overrides, sweep=flags.multirun)
-    settings = to_settings(config)
+    sweeping = flags.multirun or config.hydra.mode == RunMode.MULTIRUN
+    settings = to_settings(config, launching=sweeping)
     if flags.show:
         print(to_yaml(settings), end="")
-    elif flags.multirun or config.hydra.mode == RunMode.MULTIRUN:
+    elif sweeping:
         from omicsnet.runs.sweep import JobsFailed, run_sweep
 
         try:

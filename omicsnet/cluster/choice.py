@@ -7,7 +7,6 @@ import pandas as pd
 from omicsnet.cluster.results import REPLICATES, Structure
 from omicsnet.cluster.structure import Evidence, tightness_p
 from omicsnet.settings.cluster import ClusterSettings
-from omicsnet.stats.categories import adjusted_rand
 
 # Agreements this close differ by no more than their own error, so the fewer classes win.
 _AS_STEADY = 0.05
@@ -15,6 +14,8 @@ _AS_STEADY = 0.05
 
 @dataclass(frozen=True)
 class Choice:
+    """A number of subtypes, with the evidence for it."""
+
     k: int
     reason: str | None = None
     structure: Structure | None = None
@@ -86,8 +87,10 @@ def repeating_ks(
     """The K whose subtypes only repeat a clinical column, each with a sentence that says so."""
     if known is None:
         return {}
+    from sklearn.metrics import adjusted_rand_score
+
     known = known.reindex(by_k.index).dropna().astype(str)
-    indices = {k: adjusted_rand(known, by_k.loc[known.index, k]) for k in by_k}
+    indices = {k: adjusted_rand_score(known, by_k.loc[known.index, k]) for k in by_k}
     return {
         k: f"K = {k} was skipped: it repeats {known.name} (adjusted Rand index {index:.2f})."
         for k, index in indices.items()

@@ -9,8 +9,8 @@ import pandas as pd
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from omicsnet.cohort.data import Cohort
-from omicsnet.describe.driver_results import Panel
-from omicsnet.describe.profile import Profile
+from omicsnet.describe.results import Panel
+from omicsnet.describe.signatures import SubtypeSignatures
 from omicsnet.errors import InputError
 from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
 from omicsnet.evaluate.results import Verdict
@@ -78,17 +78,17 @@ def load_prognosis(run: Path) -> Prognosis | None:
     return _build(Prognosis | None, _unpack(_read(run)["verdict"]["prognosis"], {}), run)  # type: ignore[no-any-return]
 
 
-def save_profile(profile: Profile, run: Path) -> None:
+def save_profile(profile: SubtypeSignatures, run: Path) -> None:
     """The profile holds nothing about any one patient, and travels with the model."""
     storage.save(profile, run / "model" / "profile")
 
 
-def load_profile(path: Path) -> Profile:
+def load_profile(path: Path) -> SubtypeSignatures:
     """`path` is a run folder, or its model folder."""
     folder = model_folder(path) / "profile"
     if not folder.is_dir():
         raise InputError(f"{path} holds a model alone. Give model= the folder of its whole run.")
-    return storage.load(Profile, folder)
+    return storage.load(SubtypeSignatures, folder)
 
 
 def _read(run: Path) -> dict[str, Any]:

@@ -10,13 +10,13 @@ from typing import Any
 
 import pandas as pd
 
-from omicsnet.describe.profile import Profile
+from omicsnet.describe.signatures import SubtypeSignatures
 from omicsnet.evaluate.sentences import drawn_tree
 from omicsnet.model.calls import shown
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.contents import Contents
 from omicsnet.runs.summary import summarise
-from omicsnet.stats.order import natural_order
+from omicsnet.stats.categories import natural_order
 from omicsnet.wording import listed, with_names
 
 _WIDTH = 100
@@ -48,13 +48,15 @@ _FINDINGS = {
 
 @dataclass(frozen=True, repr=False)
 class Run:
+    """The results of one run."""
+
     # The typed results of every stage, under the subtypes' original names.
     results: Contents
     # A row per patient, under the subtypes' original names; None where the run only embedded.
     calls: pd.DataFrame | None = None
     model: SubtypeModel | None = None
     # What a validation in another cohort compares with.
-    profile: Profile | None = None
+    profile: SubtypeSignatures | None = None
     # None where nothing was written.
     folder: Path | None = None
 

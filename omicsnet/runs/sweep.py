@@ -61,7 +61,7 @@ def run_sweep(setup: Composer[TrainSettings], arguments: Sequence[str]) -> Path:
     """Run the jobs that are not finished yet, and return the sweep's folder."""
     overrides = setup.overrides(arguments, sweep=True)
     config = setup.compose(overrides, sweep=True)
-    base = to_settings(config)
+    base = to_settings(config, launching=True)
     folder = new_folder("sweep") if base.out is None else Path(base.out).expanduser()
     if not (folder / SWEEP_MARK).exists() and not job_folders(folder):
         check_out(folder)
@@ -78,7 +78,7 @@ def run_sweep(setup: Composer[TrainSettings], arguments: Sequence[str]) -> Path:
             logging.getLogger("optuna").setLevel(logging.WARNING)
             with config_errors():
                 job = _Job(folder, Cache(scratch), threads, flatten(plain_values(config)))
-                setup.hydra.multirun(setup.config_name, job, overrides, False)
+                setup.multirun(setup.config_name, job, overrides, False)
             failed = sorted((mark.stem for mark in scratch.glob("*.failed")), key=int)
         finally:
             gc.unfreeze()

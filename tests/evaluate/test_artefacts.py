@@ -21,7 +21,7 @@ def simulated(artefact, features=FEATURES, **options):
 
 
 def judged(cohort, **settings):
-    quick = {"autoencoder.nonlinear": False, "cluster.resamples": 60, "cluster.max_k": 6}
+    quick = {"cluster.resamples": 60, "cluster.max_k": 6}
     quick |= {"stop_after": "verdict", "verdict": {"refits": 0, "seeds": 0}}
     return omicsnet.fit_subtypes(cohort, **quick | {"classifier.learners": ["logistic"]} | settings)
 

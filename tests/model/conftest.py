@@ -7,9 +7,10 @@ from omicsnet.runs.fit import fit_subtypes
 FEATURES = {"mrna": 200, "methylation": 150, "rppa": 80, "mutation": 30}
 SMALL_NETWORK = {"autoencoder.widths": [32, 8], "autoencoder.max_epochs": 25}
 METHODS = {
-    "shared": {"autoencoder.nonlinear": False},
+    "shared": {"cluster.resamples": 20},
     "khadirnaikar2023": SMALL_NETWORK
     | {
+        "cluster.resamples": 20,
         "classifier.forest": {"trees": 20, "features": ["sqrt"], "leaf_sizes": [1]},
         "classifier.ffnn.max_epochs": 6,
         "classifier.fusions": ["linear"],
@@ -40,9 +41,7 @@ def new(everyone):
 @pytest.fixture(scope="package")
 def settings_of():
     def settings(method, **more):
-        return train_settings(
-            method=method, k=3, cluster={"resamples": 20}, **METHODS[method] | more
-        )
+        return train_settings(method=method, k=3, **METHODS[method] | more)
 
     return settings
 

@@ -38,7 +38,7 @@ def draw(patients, seed, shares=(0.5, 0.44, 0.06)):
 
 @pytest.fixture(scope="module")
 def model():
-    options = {"autoencoder": {"nonlinear": False}, "cluster": {"resamples": 20}}
+    options = {"cluster": {"resamples": 20}}
     return omicsnet.fit_subtypes(draw(300, 1)[0], k=3, stop_after="classify", **options).model
 
 

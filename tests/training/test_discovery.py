@@ -38,8 +38,8 @@ def alike(*factors):
 
 
 def quick(**overrides):
-    cheap = {"cluster.resamples": 60, "cluster.refits": 3, "cluster.max_k": 5}
-    return train_settings(**cheap | {"autoencoder.nonlinear": False} | overrides)
+    cheap = {"cluster.resamples": 60, "cluster.max_k": 5}
+    return train_settings(**cheap | overrides)
 
 
 def found(cohort, **overrides):
@@ -148,22 +148,7 @@ def test_subtypes_do_not_follow_missing_layers():
     assert chi2_contingency(pd.crosstab(labels, hidden.clip(max=3))).pvalue > 0.01
 
 
-def test_the_nonlinear_part_is_used_only_where_it_helps():
-    settings = train_settings(autoencoder={"max_epochs": 100})
-    curve = np.linspace(-2, 2, 180)[:, None]
-    bent = cohort_of(mrna=3 * curve, mirna=3 * np.abs(curve), rppa=3 * np.cos(2 * curve))
-
-    straight, curved = embed(alike(GROUPS, GRADIENTS), settings), embed(bent, settings)
-
-    assert straight.nonlinear_gain < 0.05
-    pd.testing.assert_frame_equal(straight.coordinates, straight.linear)
-    assert curved.nonlinear_gain > 0.1
-    assert not np.allclose(curved.coordinates, curved.linear, atol=0.05)
-    placed = curved.embedder.embed(bent.analysed)
-    pd.testing.assert_frame_equal(placed, curved.coordinates, atol=1e-4)
-
-
-@pytest.mark.parametrize("method", [{"autoencoder.nonlinear": True}, SMALL_NETWORK])
+@pytest.mark.parametrize("method", [{}, SMALL_NETWORK])
 def test_seed_zero_gives_the_same_result_twice(method):
     first, second = (discover(alike(GRADIENTS), quick(k=4, seed=0, **method)) for _ in range(2))
 

@@ -7,7 +7,10 @@ from torch import nn
 
 from omicsnet.encoders.dense import dense_stack
 from omicsnet.encoders.streaming import StreamingLinear
+from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.training.streaming_adam import StreamingAdam
+
+RELU, LINEAR = (AutoencoderSettings(activation=name) for name in ("relu", "linear"))
 
 
 def torch_adam(layers, lr, weight_decay):
@@ -31,7 +34,7 @@ def trained_both_ways(start, batches, weight_decay):
 @pytest.mark.parametrize("weight_decay", [0, 0.01])
 def test_it_takes_the_steps_of_torchs_adam(weight_decay):
     torch.manual_seed(0)
-    start = dense_stack([37, 70, 5, 37], "relu", linear_end=True, linear=StreamingLinear)
+    start = dense_stack([37, 70, 5, 37], RELU, linear_end=True, linear=StreamingLinear)
     batches = [(x, x) for x in torch.randn(45, 37).split(11)]  # the last batch is one patient
 
     ours, theirs = trained_both_ways(start, batches * 3, weight_decay)
@@ -43,7 +46,7 @@ def test_it_takes_the_steps_of_torchs_adam(weight_decay):
 @pytest.mark.parametrize("weight_decay", [0, 0.01])
 def test_inputs_that_rest_for_long_and_then_wake_end_where_torchs_do(weight_decay):
     torch.manual_seed(0)
-    start = dense_stack([9, 6], "linear", linear=StreamingLinear)
+    start = dense_stack([9, 6], LINEAR, linear=StreamingLinear)
     inputs, targets = torch.randn(460, 8, 9), torch.randn(460, 8, 6)
     inputs[30:450, :, 2:7] = 0
     inputs[200] = 0
@@ -59,7 +62,7 @@ def trained_in_turn(*kinds):
     inputs, targets, file = torch.randn(600, 8, 9), torch.randn(600, 8, 6), io.BytesIO()
     inputs[30:450, :, 2:7] = 0
     for kind, steps in zip(kinds, torch.arange(600).chunk(len(kinds)), strict=True):
-        network = dense_stack([9, 6], "linear", linear=StreamingLinear)
+        network = dense_stack([9, 6], LINEAR, linear=StreamingLinear)
         optimiser = kind([network[0]], lr=0.01, weight_decay=0)
         if file.tell():
             weights, state = torch.load(io.BytesIO(file.getvalue()), weights_only=True)

@@ -6,20 +6,18 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from omicsnet.cohort.cells import examples, key
-from omicsnet.cohort.clinical.candidates import (
-    Titles,
-    event_columns,
-    outcome_columns,
-)
+from omicsnet.cohort.clinical.candidates import Titles, event_columns, outcome_columns
 from omicsnet.cohort.clinical.columns import ClinicalColumns, UnsettledError
 from omicsnet.cohort.clinical.completeness import not_tested, one_sided_gaps
-from omicsnet.cohort.clinical.evidence import events_of, refuse_a_shared_time
-from omicsnet.cohort.clinical.sources import Source, sense_of, sources_of
-from omicsnet.cohort.clinical.times import Clock, Plan
-from omicsnet.cohort.clinical.titles import (
-    ENDPOINTS,
-    read_title,
+from omicsnet.cohort.clinical.sources import (
+    Source,
+    events_of,
+    refuse_a_shared_time,
+    sense_of,
+    sources_of,
 )
+from omicsnet.cohort.clinical.times import Clock, Plan
+from omicsnet.cohort.clinical.titles import ENDPOINTS, read_title
 from omicsnet.cohort.data import Doubt
 from omicsnet.cohort.spec import ClinicalSpec, EndpointSpec
 from omicsnet.wording import listed
@@ -27,6 +25,8 @@ from omicsnet.wording import listed
 
 @dataclass
 class Outcomes:
+    """The endpoints that were read, and the columns that they came from."""
+
     # NAME_time and NAME_event of the endpoints that can be tested.
     columns: dict[str, pd.Series] = field(default_factory=dict)
     # The columns that were read, each with the standard column that it stands for.
@@ -43,6 +43,7 @@ class Outcomes:
 
 
 def setting_for(name: str, keys: str) -> str:
+    """Say where in cohort.yaml these keys of an endpoint go."""
     return f"`endpoints: {{{name}: {{{keys}}}}}` under `clinical:` in cohort.yaml"
 
 

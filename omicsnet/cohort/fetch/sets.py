@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from omicsnet.cohort.fetch.archives import unpack
 from omicsnet.cohort.fetch.cohorts import Fetched
-from omicsnet.cohort.fetch.download import Downloader
+from omicsnet.cohort.fetch.download import Downloader, unpack
 from omicsnet.cohort.formats.annotations import PROBE_COLUMNS, read_genes
 from omicsnet.cohort.paths import new_folder, user_path
 from omicsnet.cohort.tables import open_sheet, read_columns
@@ -33,6 +32,8 @@ def _condense_manifest(path: Path) -> None:
 
 @dataclass(frozen=True)
 class Source:
+    """One download of a reference set."""
+
     url: str
     # The name to save it under, where that is not its own.
     name: str | None = None
@@ -44,6 +45,8 @@ class Source:
 
 @dataclass(frozen=True)
 class ReferenceSet:
+    """Files that are fetched together, under one licence."""
+
     licence: str
     sources: list[Source] = field(default_factory=list)
 

@@ -8,13 +8,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from omicsnet.cohort.cells import (
-    MISSING_NUMBER,
-    examples,
-    find_column,
-    is_number,
-    key,
-)
+from omicsnet.cohort.cells import MISSING_NUMBER, examples, find_column, is_number, key
 from omicsnet.cohort.clinical.columns import one_spelling
 from omicsnet.cohort.formats.matrix import Matrix
 from omicsnet.cohort.formats.measures import (
@@ -87,6 +81,7 @@ def _number_columns(sheet: Sheet) -> list[int]:
 
 
 def read(sheet: Sheet, spec: LayerSpec) -> Matrix:
+    """Turn a row for each feature and sample into a matrix."""
     names = sheet.header.cells
     producer = producer_of(names)
     if producer and producer.sample:

@@ -22,6 +22,7 @@ def check_table_size(source: str, rows: int, columns: int) -> None:
 
 
 def check_layer_size(source: str, *, patients: int, features: int) -> None:
+    """Refuse a layer that is beyond the limits, or the memory."""
     if patients > MAX_PATIENTS or features > MAX_FEATURES:
         raise InputError(
             f"{source} is too large: a layer may have up to {MAX_PATIENTS:,} samples and "
@@ -31,6 +32,7 @@ def check_layer_size(source: str, *, patients: int, features: int) -> None:
 
 
 def check_memory(source: str, cells: float) -> None:
+    """Refuse more cells than the memory holds."""
     needed, present = cells * BYTES_PER_CELL, memory_bytes()
     if needed > present:
         raise InputError(

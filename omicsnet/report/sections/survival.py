@@ -1,40 +1,47 @@
-"""Survival by subtype."""
+"""Survival by subtype and, where it chose the features, the evidence that does not reuse it."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
 
 import pandas as pd
 
-from omicsnet.evaluate.outcomes import CoxModel, EndpointSurvival, Interaction, Prognosis, Strata
+from omicsnet.evaluate.outcomes import (
+    AssignedSurvival,
+    Control,
+    CoxModel,
+    EndpointSurvival,
+    Interaction,
+    Prognosis,
+    Selection,
+    Strata,
+)
+from omicsnet.evaluate.sentences import TEST_NAMES
 from omicsnet.report.blocks import Block, Plot, Table, Text, figures_first
 from omicsnet.report.charts.groups import pair_cells
 from omicsnet.report.charts.survival import forest, kaplan_meier
-from omicsnet.report.palette import FAINT, GREY, SUPPORTED, Palette
+from omicsnet.report.palette import FAINT, GREY, SUPPORTED, Palette, other_colours
 from omicsnet.report.sheet import Sheet, short
-from omicsnet.wording import counted, endpoint_name, listed, p_text
+from omicsnet.wording import counted, endpoint_name, heading, listed, p_text, words
 
-_TESTS = {
-    "log-rank": "Log-rank",
-    "permutation": "Permutation log-rank",
-    "selection": "Selection-corrected",
-}
 _TEST_FIELDS = ("endpoint", "patients", "events", "excluded", "test", "p", "optimistic_p")
 _NO_SURVIVAL = (
     "Survival needs a follow-up time and an event for each patient: add the columns os_time and "
     "os_event to the clinical table."
 )
+_CONTROL_FIELDS = ("layer", "k", "p", "optimistic_p", "agreement", "auc")
 
 
 def _significance(survival: EndpointSurvival) -> str:
     if len(survival.curves) < 2:
         return ""
-    text = f"{_TESTS[survival.test]} {p_text(survival.p)}"
+    text = f"{TEST_NAMES[survival.test].capitalize()} {p_text(survival.p)}"
     if survival.optimistic_p is not None:
         text += f" (optimistic {p_text(survival.optimistic_p)})"
     return text
 
 
 def draw_curves(panels: Mapping[str, EndpointSurvival], palette: Palette, sheet: Sheet) -> None:
+    """Draw a Kaplan-Meier panel for each result."""
     sheet.columns = 2
     for title, survival in panels.items():
         kaplan_meier(sheet, survival.curves, palette, title=title, note=_significance(survival))
@@ -50,6 +57,7 @@ def _term_name(term: pd.Series, palette: Palette) -> str:
 
 
 def draw_forests(models: Mapping[str, CoxModel], palette: Palette, sheet: Sheet) -> None:
+    """Draw a forest plot for each model, all on one scale."""
     sheet.columns = 1
     scale = pd.concat(model.terms for model in models.values())
     for title, model in models.items():
@@ -62,6 +70,7 @@ def draw_forests(models: Mapping[str, CoxModel], palette: Palette, sheet: Sheet)
 
 
 def hazard_rows(models: Mapping[str, CoxModel], palette: Palette) -> pd.DataFrame:
+    """Return the models' terms as one table."""
     rows = pd.concat({name: m.terms for name, m in models.items()}, names=["model", "term"])
     rows = rows.reset_index().drop(columns="term")
     for column in ("level", "reference"):
@@ -70,11 +79,13 @@ def hazard_rows(models: Mapping[str, CoxModel], palette: Palette) -> pd.DataFram
 
 
 def group_rows(results: Mapping[str, EndpointSurvival], key: str, palette: Palette) -> pd.DataFrame:
+    """Return the events and medians as one table, with each result's name under `key`."""
     groups = {name: r.groups.loc[palette.among(r.groups.index)] for name, r in results.items()}
     return pd.concat(groups, names=[key, "subtype"]).reset_index()
 
 
 def curve_rows(results: Mapping[str, Mapping[str, pd.DataFrame]], key: str) -> pd.DataFrame:
+    """Return the curves as one table, with each result's name under `key`."""
     curves = {(name, s): curve for name, by in results.items() for s, curve in by.items()}
     return pd.concat(curves, names=[key, "subtype", "days"]).reset_index()
 
@@ -161,6 +172,7 @@ def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterat
 
 
 def survival_blocks(prognosis: Prognosis, palette: Palette) -> Iterator[Block]:
+    """Yield each endpoint's curves, hazard ratios and tests."""
     endpoints = {name: result for name, result in prognosis.endpoints.items() if result.curves}
     if not endpoints:
         yield Text(_NO_SURVIVAL, "missing")
@@ -177,3 +189,66 @@ def survival_blocks(prognosis: Prognosis, palette: Palette) -> Iterator[Block]:
     yield Table("survival_tests", "Tests of survival", tests.dropna(axis=1, how="all"))
     rows = curve_rows({name: result.curves for name, result in endpoints.items()}, "endpoint")
     yield Table("kaplan_meier", "Kaplan-Meier curves", rows, show="file")
+
+
+def _controls(controls: Mapping[str, Control]) -> Iterator[Block]:
+    for layer, control in controls.items():
+        groups = {"Discovery patients": control.discovery, "Assigned patients": control.assigned}
+        if panels := {title: found for title, found in groups.items() if found and found.curves}:
+            # The control's groups are not the run's subtypes, and must not look like them.
+            names = dict.fromkeys(name for found in panels.values() for name in found.curves)
+            palette = Palette(
+                {n: f"Group {i + 1}" for i, n in enumerate(names)}, other_colours(names)
+            )
+            title = f"Control: raw {words(layer)} features"
+            caption = "The same screen and clustering, with no autoencoder."
+            yield Plot(f"control_{layer}", title, caption, partial(draw_curves, panels, palette))
+    rows = pd.DataFrame({f: getattr(c, f) for f in _CONTROL_FIELDS} for c in controls.values())
+    caption = "Agreement is the adjusted Rand index with the run's subtypes."
+    yield Table("controls", "Controls on raw features", rows, caption)
+    features = pd.concat({n: c.features for n, c in controls.items()}, names=["layer", "feature"])
+    yield Table("control_features", "Features that passed in the controls", features.reset_index())
+
+
+def selection_blocks(selection: Selection, palette: Palette) -> Iterator[Block]:
+    """Yield the held-out figures and the controls of a screen."""
+    yield Text("Allowing for the screen", "heading")
+    yield Text(palette.in_text(" ".join(selection.sentences)))
+    if held := selection.held_out:
+        figures = {
+            "patients": held.patients,
+            "events": held.events,
+            "hazard_ratio": held.hazard_ratio,
+            "lower": held.lower,
+            "upper": held.upper,
+            "concordance": held.concordance,
+        }
+        if gain := held.over_covariates:
+            figures |= {"covariates_alone": gain.baseline, "with_subtypes": gain.with_subtypes}
+        caption = f"{counted(held.patients, 'patient')} assigned by refits that never saw them."
+        yield Table("held_out_survival", "Held out", pd.DataFrame([figures]), caption, "open")
+    rows = selection.contribution.reset_index(names="layer")
+    caption = "Share is each layer's part of the spread between the subtypes."
+    yield Table("selected_codes", "Codes selected from each layer", rows, caption, "open")
+    if len(selection.independence):
+        rows = selection.independence.reset_index(names="variable")
+        yield Table("independence", "Independence from clinical variables", rows, show="open")
+    if selection.controls:
+        yield from _controls(selection.controls)
+
+
+def assigned_survival_blocks(assigned: AssignedSurvival, palette: Palette) -> Iterator[Block]:
+    """Yield the survival of the patients outside discovery."""
+    yield Text("Patients outside discovery", "heading")
+    yield Text(palette.in_text(" ".join(assigned.sentences)))
+    results = {name: result for name, result in assigned.by_input.items() if result.curves}
+    if not results:
+        return
+    panels = {"Any layers" if n == "all" else f"{heading(n)} alone": r for n, r in results.items()}
+    title, caption = "Survival of assigned patients", "By the layers that they were assigned from."
+    yield Plot("kaplan_meier_assigned", title, caption, partial(draw_curves, panels, palette))
+    yield Table(
+        "survival_assigned", title, group_rows(results, "input", palette), "Medians are in days."
+    )
+    rows = curve_rows({name: result.curves for name, result in results.items()}, "input")
+    yield Table("kaplan_meier_assigned", f"{title}: curves", rows, show="file")

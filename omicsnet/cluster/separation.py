@@ -11,7 +11,10 @@ _MAX_SILHOUETTE_POINTS = 3000
 
 
 class Separation:
-    """Scores for many partitions of the same points, from one table of distances."""
+    """Scores for many partitions of the same points, from one table of distances.
+
+    scikit-learn's scores would double the time of each of a screen's 999 shuffles.
+    """
 
     def __init__(self, coordinates: Floats) -> None:
         self.coordinates = coordinates - coordinates.mean(axis=0)
