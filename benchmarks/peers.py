@@ -38,7 +38,8 @@ def snf(cohort, k, seed):
     # snfpy passes an argument that scikit-learn has since renamed.
     compute.check_array = lambda array, force_all_finite, **rest: check_array(array, **rest)
     affinities = compute.make_affinity(matrices(cohort), K=20, mu=0.5)
-    return spectral_clustering(compute.snf(affinities, K=20), n_clusters=k, random_state=seed)
+    fused = compute.snf(affinities, K=20) if len(affinities) > 1 else affinities[0]
+    return spectral_clustering(fused, n_clusters=k, random_state=seed)
 
 
 def mofa(cohort, k, seed):

@@ -4,7 +4,8 @@ Usage: python benchmarks/subtypes.py DATA_FOLDER [--methods shared,snf,...] [--s
 
 All figures are adjusted Rand indices on the patients who have every layer. `seed`: between three
 seeds. `resample`: between fits to five random 80% draws, on the patients that both drew.
-`published`: against the published labels, averaged over the seeds. `--speed` only times fits.
+`published`: against the published labels, averaged over the seeds. `--speed` only times fits,
+and `--seeds-only` skips the draws. A paper's name with `x8` is an ensemble of eight.
 """
 
 import argparse
@@ -24,16 +25,22 @@ from omicsnet.runs.configure import train_settings
 from omicsnet.runs.threads import use_threads
 from omicsnet.training.discover import discover
 
-OURS = ("shared", "khadirnaikar2023", "takahashi2020")
+ENCODERS = ("shared", "linear", "masked", "variational", "contrastive")
+PAPERS = ("khadirnaikar2023", "takahashi2020")
+OURS = (
+    {name: {"autoencoder": name} for name in ENCODERS}
+    | {name: {"method": name} for name in PAPERS}
+    | {f"{name}x8": {"method": name, "autoencoder.members": 8} for name in PAPERS}
+)
 
 
-def ours(method, cohort, k, seed):
-    settings = train_settings(method=method, k=k, seed=seed, cluster={"always_try_all": False})
+def ours(options, cohort, k, seed):
+    settings = train_settings(**options, k=k, seed=seed, cluster={"always_try_all": False})
     with use_threads(None, Stopwatch()):
         return discover(cohort, settings).clustering.labels
 
 
-METHODS = {name: partial(ours, name) for name in OURS} | PEERS
+METHODS = {name: partial(ours, options) for name, options in OURS.items()} | PEERS
 
 
 def agreement(first, second):
@@ -49,15 +56,15 @@ def fit(method, cohort, k, seed):
     return labels if isinstance(labels, pd.Series) else pd.Series(labels, cohort.patients)
 
 
-def quality(method, cohort, task):
+def quality(method, cohort, task, draws=5):
     rng, patients = np.random.default_rng(1), cohort.patients
-    draws = [np.sort(rng.choice(patients, int(0.8 * len(patients)), False)) for _ in range(5)]
+    draws = [np.sort(rng.choice(patients, int(0.8 * len(patients)), False)) for _ in range(draws)]
     seeds = [fit(method, cohort, task.k, seed) for seed in range(3)]
     refits = [fit(method, cohort.subset(d), task.k, seed) for seed, d in enumerate(draws)]
     truth = cohort.clinical[task.truth].dropna()
     return {
         "seed": mean_agreement(seeds),
-        "resample": mean_agreement(refits),
+        "resample": mean_agreement(refits) if refits else np.nan,
         "published": np.mean([agreement(labels, truth) for labels in seeds]),
         "smallest": min(labels.value_counts(normalize=True).min() for labels in seeds),
         # Fits that found no subtypes agree with each other perfectly, which is no merit.
@@ -85,8 +92,9 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--methods", default=",".join(METHODS))
     parser.add_argument("--speed", action="store_true")
-    options = parser.parse_args()
-    measure, rows = speed if options.speed else quality, {}
+    parser.add_argument("--seeds-only", action="store_true")
+    options, rows = parser.parse_args(), {}
+    measure = speed if options.speed else partial(quality, draws=0 if options.seeds_only else 5)
     for task, cohort in tasks(options.data):
         for method in options.methods.split(","):
             row = rows[method, task.task] = measure(method, cohort, task)
