@@ -15,6 +15,7 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.plugins.search_path_plugin import SearchPathPlugin
@@ -211,7 +212,9 @@ def _checked(schema: type[Settings], config: DictConfig) -> Settings:
     settings = validate(schema, plain_values(config))
     if not isinstance(settings, TrainSettings):
         return settings
-    typed = [text.lstrip("+").partition("=")[0] for text in config.hydra.overrides.task]
+    # Hydra takes its own part out of the config that it gives to a sweep's job.
+    hydra = config.hydra if "hydra" in config else HydraConfig.get()
+    typed = [text.lstrip("+").partition("=")[0] for text in hydra.overrides.task]
     # A packaged file's values stay idle where another setting switches its stage off.
     packaged = _packaged_values()
     values = flatten(_plain(settings))

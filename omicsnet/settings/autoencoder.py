@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from annotated_types import Interval, MinLen
 
 from omicsnet.settings.ranges import Count, NonNegative, Positive, ProperShare, Share
+from omicsnet.wording import listed
 
 Activation = Literal["relu", "leaky_relu", "elu", "gelu", "tanh", "sigmoid", "linear"]
 Kind = Literal[
@@ -129,7 +130,7 @@ class AutoencoderSettings:
         for name in vars(self).keys() - {"kind"}:
             kinds = _READ_BY.get(name, _NEURAL)
             if (self.kind if name == "nonlinear" else self.encoder) not in kinds:
-                unread[name] = f"autoencoder.kind={' or '.join(kinds)}"
+                unread[name] = f"autoencoder.kind={listed(kinds, 'or')}"
         if self.network is None:
             unread["parameters"] = "a class in autoencoder.network"
         if len(self.widths) == 1 and self.network is None and self.encoder in _MASKING:

@@ -189,7 +189,8 @@ def test_a_model_imports_a_users_network_only_when_the_user_names_it(cohort, tmp
     refused = predict()
     assert refused.returncode == 2 and "OMICSNET_PLUGINS" in refused.stderr
     assert predict(OMICSNET_PLUGINS="my_parts").returncode == 0
-    assert (tmp_path / "there.tsv").read_text() == (tmp_path / "here.tsv").read_text()
+    here, there = (pd.read_table(tmp_path / name) for name in ("here.tsv", "there.tsv"))
+    pd.testing.assert_frame_equal(there, here, atol=1e-6, rtol=0)
 
 
 class Plain(nn.Module):

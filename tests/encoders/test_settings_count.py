@@ -77,7 +77,7 @@ def without_effect(cohort, base, section, changes):
         try:
             idle += [name] * (result(**{f"{section}.{name}": value}) == before)
         except InputError as error:
-            assert name in str(error)
+            assert "would have no effect" in str(error)
     return idle
 
 

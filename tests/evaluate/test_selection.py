@@ -111,7 +111,8 @@ def test_permutations_cluster_exactly_as_the_run_does(choose_by):
 
 @pytest.mark.parametrize("kind", ["per_layer", "pca"])
 def test_the_narrowed_embedder_gives_the_clustered_coordinates(kind):
-    embedding = discover(COHORT, train_settings(**SMALL, **{"autoencoder.kind": kind})).embedding
+    network = replace(SETTINGS.autoencoder, kind=kind)
+    embedding = discover(COHORT, replace(SETTINGS, autoencoder=network)).embedding
 
     placed = embedding.embedder.embed(COHORT.subset(embedding.coordinates.index).analysed)
 

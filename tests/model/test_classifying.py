@@ -87,7 +87,8 @@ def test_the_reported_scores_are_those_of_predict_where_cells_are_missing(
     values = layer.values.mask(gaps & layer.patients.isin(tested.index)[:, None])
     cohort = replace(training, layers=training.layers | {"mrna": replace(layer, values=values)})
     discovery = replace(discovery, embedding=replace(discovery.embedding, cohort=cohort))
-    more = {"inputs": ["mrna"], "test_share": 0.3, "test_splits": 1, "refit_patients": 0}
+    more = {"inputs": ["mrna"], "test_share": 0.3, "test_splits": 1}
+    more |= {"refit_patients": 0} if method == "shared" else {}
 
     fit = classify(discovery, settings_of(method, classifier=more))
 

@@ -12,7 +12,10 @@ QUICK = {"cluster.resamples": 30, "verdict.refits": 3, "verdict.seeds": 1, "thre
 
 
 def _train(cohort, folder, **settings):
-    return omicsnet.train(cohort, out=folder / "run", **QUICK | settings)
+    quick = dict(QUICK)
+    if settings.get("method") == "takahashi2020":
+        del quick["cluster.resamples"]
+    return omicsnet.train(cohort, out=folder / "run", **quick | settings)
 
 
 def _two_subtypes_with_awkward_names(folder):

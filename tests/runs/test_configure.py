@@ -130,7 +130,7 @@ def test_a_group_keeps_the_keys_that_a_file_tuned(tmp_path):
     file, tuned = tmp_path / "config.yaml", {"autoencoder.max_epochs": 7, "logger": "wandb"}
     file.write_text(to_yaml(train_settings(**tuned)))
 
-    for option in ("shared", "pca"):
+    for option in ("shared", "masked"):
         chosen = train_settings(config=file, autoencoder=option, logger="csv")
         assert (chosen.autoencoder.kind, chosen.autoencoder.max_epochs) == (option, 7)
         assert chosen.logger.kind == "csv"
@@ -176,7 +176,9 @@ def test_a_missing_extra_gives_its_install_command_before_training(
     assert "pip install" in line and f"[{extra}]" in line
 
 
-def test_light_commands_import_neither_torch_nor_lightning(finished_run, cohort_folder, tmp_path):
+def test_light_commands_import_no_lightning_and_only_predict_imports_torch(
+    finished_run, cohort_folder, tmp_path
+):
     commands = [
         ["--help"],
         ["train", "--help"],
@@ -186,11 +188,12 @@ def test_light_commands_import_neither_torch_nor_lightning(finished_run, cohort_
     ]
     script = (
         "import sys; from omicsnet.cli.main import main\n"
-        f"print([main(c) for c in {commands}], {{'torch', 'pytorch_lightning'}} & set(sys.modules))"
+        "heavy = lambda: {'torch', 'pytorch_lightning'} & set(sys.modules)\n"
+        f"print([main(c) for c in {commands[:-1]}], heavy(), main({commands[-1]}), heavy())"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
 
-    assert result.stdout.splitlines()[-1] == "[0, 0, 2, 0, 0] set()"
+    assert result.stdout.splitlines()[-1] == "[0, 0, 2, 0] set() 0 {'torch'}"
 
 
 def test_a_calling_programs_own_hydra_is_left_as_it_was(tmp_path):

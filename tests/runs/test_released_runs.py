@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 import omicsnet
 from omicsnet.cli.main import main
-from omicsnet.runs.configure import read_config
 from omicsnet.runs.jobs import defining_values
 
 RELEASES = Path(__file__).with_name("releases")
@@ -42,7 +42,7 @@ def test_its_report_is_made_again(run):
 
 
 def test_its_sweep_is_not_run_again(release, capsys):
-    config = read_config(Path("shared/config.yaml"))
+    config = yaml.safe_load(Path("shared/config.yaml").read_text())
     Path("sweep").mkdir()
     Path("shared").rename("sweep/0")
     Path("sweep/0/job.json").write_text(json.dumps(defining_values(config)))
@@ -51,6 +51,18 @@ def test_its_sweep_is_not_run_again(release, capsys):
     assert main(["train", "-m", "--config", "sweep/0/config.yaml", "out=sweep"]) == 0
 
     assert "already finished" in capsys.readouterr().out and not Path("sweep/1").exists()
+
+
+def test_its_config_finds_the_same_subtypes_with_the_linear_axes(release):
+    assert main(["train", "--config", "shared/config.yaml", "out=again", "stop_after=cluster"]) == 0
+
+    before, after = (pd.read_table(f"{name}/subtypes.tsv") for name in ("shared", "again"))
+    clustered = before["source"] == "clustered"
+    assert after["subtype"][clustered].equals(before["subtype"][clustered])
+
+
+def test_its_config_is_taken_whatever_settings_the_method_left_unread(run):
+    assert main(["train", "--config", str(run / "config.yaml"), "--cfg", "job"]) == 0
 
 
 def test_it_makes_the_same_calls(run):

@@ -185,9 +185,10 @@ def test_a_network_that_learned_nothing_gives_no_subtypes_even_at_a_fixed_k():
 @pytest.mark.parametrize("autoencoder", ["pca", "none"])
 @pytest.mark.parametrize("cluster", ["kmeans", "hierarchical", "gmm"])
 def test_the_comparisons_find_plain_subtypes(autoencoder, cluster):
-    overrides = {"autoencoder": autoencoder, "cluster": cluster, "autoencoder.widths": [10]}
+    widths = {"autoencoder.widths": [10]} if autoencoder == "pca" else {}
+    settings = train_settings(autoencoder=autoencoder, cluster=cluster, **widths)
 
-    assert agreement(found(alike(2 * GROUPS), **overrides).labels) > 0.95
+    assert agreement(discover(alike(2 * GROUPS), settings).clustering.labels) > 0.95
 
 
 def test_clinical_data_and_the_order_of_patients_and_features_play_no_part():
