@@ -20,6 +20,9 @@ from omicsnet.stats.arrays import Floats, Ints
 
 # Every patient is clustered in the draws, but compared with at most this many others.
 MAX_ANCHORS = 2000
+# With more clusters than this, random starts almost never put one centre in each.
+_RANDOM_STARTS_SUFFICE = 10
+_LLOYD_STEPS = 10
 CDF_STEPS = np.linspace(0, 1, 101)
 
 
@@ -124,11 +127,28 @@ def _estimator(base: Any, coordinates: Floats, seed: int, draws: Ints, k: int) -
 
 def _partition(shares: Floats, anchors: Ints, k: int, seed: int) -> Ints:
     """k-means with the consensus as its kernel. A linkage tree would cut off lone outliers."""
-    found = PointSet.from_gram(np.nan_to_num(shares[anchors])).best_partition(k, seed=seed)
+    gram = np.nan_to_num(shares[anchors])
+    if k > _RANDOM_STARTS_SUFFICE:
+        found = _from_wards_tree(gram, k)
+    else:
+        found = PointSet.from_gram(gram).best_partition(k, seed=seed)
     if len(anchors) == len(shares):
         return found
     labels: Ints = np.nan_to_num(_affinity(shares, anchors, found, k)).argmax(axis=1)
     labels[anchors] = found
+    return labels
+
+
+def _from_wards_tree(gram: Floats, k: int) -> Ints:
+    """Start from Ward's linkage, which has the objective of k-means, then take Lloyd's steps."""
+    from scipy.cluster.hierarchy import cut_tree, ward
+
+    labels: Ints = cut_tree(ward(np.sqrt(1 - gram[np.triu_indices(len(gram), 1)])), k)[:, 0]
+    for _ in range(_LLOYD_STEPS):
+        weights = np.eye(k)[labels] / np.bincount(labels)
+        products = gram @ weights
+        nearest = np.argmin((weights * products).sum(axis=0) - 2 * products, axis=1)
+        labels = nearest if len(np.unique(nearest)) == k else labels
     return labels
 
 

@@ -215,13 +215,12 @@ def _checked(schema: type[Settings], config: DictConfig) -> Settings:
     # Hydra takes its own part out of the config that it gives to a sweep's job.
     hydra = config.hydra if "hydra" in config else HydraConfig.get()
     typed = [text.lstrip("+").partition("=")[0] for text in hydra.overrides.task]
-    # A packaged file's values stay idle where another setting switches its stage off.
-    packaged = _packaged_values()
-    values = flatten(_plain(settings))
-    changed = [key for key, value in values.items() if (key, value) not in packaged]
+    values, defaults = (flatten(_plain(each)) for each in (settings, TrainSettings()))
+    changed = [key for key, value in values.items() if value != defaults.get(key)]
     for unread, reader in sorted(settings.unread().items()):
-        for key in (*typed, *changed):
-            if f"{key}.".startswith(f"{unread}."):
+        for key in (key for key in (*typed, *changed) if f"{key}.".startswith(f"{unread}.")):
+            # A packaged file's values may stay idle, where another setting turns their stage off.
+            if key in typed or (key, values[key]) not in _packaged_values():
                 raise InputError(
                     f"{key} would have no effect with these settings. It is read with {reader}. "
                     "Leave it out, or choose that."
@@ -231,8 +230,8 @@ def _checked(schema: type[Settings], config: DictConfig) -> Settings:
 
 @cache
 def _packaged_values() -> list[tuple[str, Any]]:
-    """The defaults, and every value that a packaged method, model or experiment sets."""
-    values = list(flatten(_plain(TrainSettings())).items())
+    """Every dotted key and value that a packaged file sets."""
+    values: list[tuple[str, Any]] = []
     for path in PACKAGED_CONF.glob("*/*.yaml"):
         prefix = "" if path.parent.name in ("method", "experiment") else f"{path.parent.name}."
         values += flatten(yaml.safe_load(path.read_bytes()) or {}, prefix).items()
