@@ -5,7 +5,7 @@ Usage: python benchmarks/subtypes.py DATA_FOLDER [--methods shared,snf,...] [--s
 All figures are adjusted Rand indices on the patients who have every layer. `seed`: between three
 seeds. `resample`: between fits to five random 80% draws, on the patients that both drew.
 `published`: against the published labels, averaged over the seeds. `--speed` only times fits,
-and `--seeds-only` skips the draws. A paper's name with `x8` is an ensemble of eight.
+and `--seeds-only` skips the draws. A paper's name with `x4` is an ensemble of four.
 """
 
 import argparse
@@ -30,7 +30,7 @@ PAPERS = ("khadirnaikar2023", "takahashi2020")
 OURS = (
     {name: {"autoencoder": name} for name in ENCODERS}
     | {name: {"method": name} for name in PAPERS}
-    | {f"{name}x8": {"method": name, "autoencoder.members": 8} for name in PAPERS}
+    | {f"{name}x4": {"method": name, "autoencoder.members": 4} for name in PAPERS}
 )
 
 
@@ -81,8 +81,9 @@ def speed(method, cohort, task):
     return {"seconds": min(seconds)}
 
 
-def tasks(data):
-    for task in pd.read_csv(data / "tasks.tsv", sep="\t").itertuples():
+def tasks(data, names=None):
+    table = pd.read_csv(data / "tasks.tsv", sep="\t")
+    for task in table[table["task"].isin(names or table["task"])].itertuples():
         cohort = read_cohort(data / task.cohort, layers=task.layers.split(","))
         yield task, cohort.subset(cohort.complete_patients)
 
@@ -91,11 +92,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--methods", default=",".join(METHODS))
+    parser.add_argument("--tasks")
     parser.add_argument("--speed", action="store_true")
     parser.add_argument("--seeds-only", action="store_true")
     options, rows = parser.parse_args(), {}
     measure = speed if options.speed else partial(quality, draws=0 if options.seeds_only else 5)
-    for task, cohort in tasks(options.data):
+    for task, cohort in tasks(options.data, options.tasks and options.tasks.split(",")):
         for method in options.methods.split(","):
             row = rows[method, task.task] = measure(method, cohort, task)
             print(method, task.task, *(f"{name}={v:.3f}" for name, v in row.items()), flush=True)

@@ -1,5 +1,6 @@
 """Splits that one layer shows alone. The shared axes bury them, so they are sought apart."""
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -17,17 +18,21 @@ _COMPONENTS = 10
 
 def private_splits(explanations: Explanations, seed: int) -> dict[str, float]:
     """By layer, strongest first: the score of its clearest gap that no other layer shows."""
-    layers = explanations.cohort.layers
-    found = {
-        name: _clearest_private_gap(explanations, name, seed)
-        for name in explanations.scores
-        # In these every common event is a gap.
-        if len(layers) > 1 and layers[name].kind != "cnv" and layers[name].scale != "binary"
+    gaps = {
+        name: next(private_gaps(explanations, name, seed), None) for name in explanations.scores
     }
-    return {name: found[name] for name in sorted(found, key=found.__getitem__)[::-1] if found[name]}
+    found = {name: gap[0] for name, gap in gaps.items() if gap}
+    return {name: found[name] for name in sorted(found, key=found.__getitem__)[::-1]}
 
 
-def _clearest_private_gap(explanations: Explanations, name: str, seed: int) -> float:
+def private_gaps(
+    explanations: Explanations, name: str, seed: int
+) -> Iterator[tuple[float, pd.Series]]:
+    """Yield the score of each gap that only this layer shows, and who is on its second side."""
+    layers = explanations.cohort.layers
+    # In copy number and mutations, every common event is a gap.
+    if len(layers) == 1 or layers[name].kind == "cnv" or layers[name].scale == "binary":
+        return
     scores = explanations.scores[name].iloc[:, :_COMPONENTS]
     scores = scores.iloc[some_rows(len(scores), np.random.default_rng(seed))]
     points = equalised(scores.to_numpy())
@@ -40,7 +45,6 @@ def _clearest_private_gap(explanations: Explanations, name: str, seed: int) -> f
         for rows, group in splits:
             second = labels[rows] == group
             if (score := measure_valley(points[rows], second).score) >= OVERWHELMING:
-                artefact = explanations.in_layers(pd.Series(second, scores.index[rows]))
-                if artefact and artefact.source == name:
-                    return score
-    return 0.0
+                sides = pd.Series(second, scores.index[rows])
+                if (artefact := explanations.in_layers(sides)) and artefact.source == name:
+                    yield score, sides

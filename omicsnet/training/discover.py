@@ -7,7 +7,6 @@ from functools import partial
 import pandas as pd
 
 from omicsnet.cluster.algorithms import base_clusterer
-from omicsnet.cluster.artefacts import Explanations
 from omicsnet.cluster.gaps import TESTABLE
 from omicsnet.cluster.partitions import candidate_ks
 from omicsnet.cluster.results import no_subtypes
@@ -131,13 +130,11 @@ def structure_evidence(
 ) -> Evidence:
     default = default_embedding(embedding, settings, references)
     assert default.linear is not None
-    features = {name: each.features for name, each in default.embedder.transforms.items()}
-    explanations = Explanations(default.cohort, default.layer_scores, features)
     return Evidence(
         default.linear,
         default.has_signal,
         settings.verdict.level,
-        explanations,
+        default.explanations,
         partial(_has_signal, default),
     )
 

@@ -18,7 +18,13 @@ from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.arrays import Bools, Floats
 from omicsnet.stats.perceptron import DenseStep, Perceptron
 from omicsnet.training.prepared import Prepared
-from omicsnet.training.reading import joint_readers, plain_reader, saved_network, with_own_class
+from omicsnet.training.reading import (
+    joint_readers,
+    plain_reader,
+    private_directions,
+    saved_network,
+    with_own_class,
+)
 from omicsnet.training.results import Discovery, Embedding
 from omicsnet.training.runtime import Runtime
 from omicsnet.wording import counted
@@ -60,12 +66,17 @@ def _any_layers(
     linear = _linear_embedding(cohort, prepared, cca, axes, rows, settings)
     if own.encoder == "linear":
         return finish(linear)
-    principal = {name: components[name].loadings for name in axes.used}
-    readers, notes = joint_readers(prepared, principal, settings, saved)
-    share = 1.0
+    share, notes = 1.0, []
     if own.kind == "shared":
         share = own.network_share or float(np.interp(rows.sum(), _PATIENTS, _NETWORK_SHARES))
         notes.append(f"The network has {share:.0%} of the embedding, and the linear axes the rest.")
+    principal = {name: components[name].loadings for name in axes.used}
+    # At its least share, the network cannot bring a batch back into the subtypes.
+    private = (
+        private_directions(prepared, linear, settings.seed) if share > _NETWORK_SHARES[0] else {}
+    )
+    readers, more = joint_readers(prepared, principal, private, settings, saved)
+    notes += more
 
     def join(trained: "Trained") -> Discovery:
         embedding = replace(linear, notes=(*linear.notes, *notes), network_share=share)

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import orth
 
+from omicsnet.cluster.private import private_gaps
 from omicsnet.encoders.network import Network, network_class
 from omicsnet.encoders.readers import Likelihood, Reader, fit_reader
 from omicsnet.errors import InputError
@@ -15,6 +17,7 @@ from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.arrays import Floats
 from omicsnet.training.prepared import Prepared
+from omicsnet.training.results import Embedding
 
 _LIKELIHOODS: dict[str, Likelihood] = {
     "binary": "binomial",
@@ -23,6 +26,10 @@ _LIKELIHOODS: dict[str, Likelihood] = {
 }
 # A saved network is of no use for a layer that has less than this share of its features.
 _MIN_COVERAGE = 0.5
+# One split is found several times over. What its shifts differ by is less than this share of them.
+_SAME_DIRECTION = 0.15
+# A split of one layer may be biology that the others cannot measure, so it is damped, not removed.
+_PRIVATE_SPREAD = 0.5
 
 
 def with_own_class(settings: AutoencoderSettings) -> AutoencoderSettings:
@@ -75,8 +82,29 @@ def plain_reader(prepared: Prepared, name: str) -> Reader:
     return _reader(prepared, name, standardise=False)
 
 
+def private_directions(prepared: Prepared, linear: Embedding, seed: int) -> dict[str, Floats]:
+    """By layer: orthonormal directions of the splits that it shows alone, such as a batch.
+
+    The linear axes bury these. An autoencoder would learn them first, and let them rule.
+    """
+    found, explanations = {}, linear.explanations
+    for name in linear.layer_scores:
+        values = prepared.inputs[name]
+        shifts = [
+            np.subtract(*values.loc[sides.index].groupby(sides).mean().to_numpy())
+            for _, sides in private_gaps(explanations, name, seed)
+        ]
+        if shifts:
+            found[name] = orth(np.transpose(shifts), rcond=_SAME_DIRECTION)
+    return found
+
+
 def joint_readers(
-    prepared: Prepared, axes: dict[str, Floats], settings: TrainSettings, saved: Network | None
+    prepared: Prepared,
+    axes: dict[str, Floats],
+    private: dict[str, Floats],
+    settings: TrainSettings,
+    saved: Network | None,
 ) -> tuple[dict[str, Reader], list[str]]:
     """Return a reader for each layer of `axes` (its principal axes), and notes on `saved`."""
     own, readers, started = settings.autoencoder, {}, []
@@ -84,15 +112,17 @@ def joint_readers(
     as_measured = not settings.prepare.remove and settings.prepare.scaling != "patient"
     for name, loadings in axes.items():
         patients, features = prepared.inputs[name].shape
-        if (
-            saved
-            and (basis := _saved_basis(saved, name, prepared.inputs[name].columns)) is not None
-        ):
-            readers[name] = _reader(prepared, name, basis=basis)
+        basis = _saved_basis(saved, name, prepared.inputs[name].columns) if saved else None
+        if basis is not None:
             started.append(name)
         elif features > max(own.features_per_patient * patients, own.components):
-            basis = loadings[:, : own.components].astype(np.float32)
-            readers[name] = _reader(prepared, name, basis=basis)
+            basis = loadings[:, : own.components]
+        elif name in private:
+            basis = np.eye(features)
+        if basis is not None:
+            if name in private:
+                basis = _damped(basis, private[name], prepared.array(name), loadings)
+            readers[name] = _reader(prepared, name, basis=basis.astype(np.float32))
         else:
             likelihood = _LIKELIHOODS.get(prepared.layers[name].scale, "gaussian")
             plain = as_measured and prepared.transforms[name].genes is None
@@ -106,6 +136,14 @@ def joint_readers(
             f"name and {_MIN_COVERAGE:.0%} of those features. Name layers and features alike."
         )
     return readers, [f"The network started from saved weights for {', '.join(started)}."]
+
+
+def _damped(basis: Floats, private: Floats, values: Floats, loadings: Floats) -> Floats:
+    """Shrink the private directions until they spread less than the layer's largest other one."""
+    others = values @ (loadings - private @ (private.T @ loadings))
+    largest = np.linalg.norm(others, ord=2)
+    kept = np.minimum(_PRIVATE_SPREAD * largest / np.linalg.norm(values @ private, axis=0), 1)
+    return np.asarray(basis - private * (1 - kept) @ (private.T @ basis))
 
 
 def _saved_basis(saved: Network, name: str, features: pd.Index) -> Floats | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from omicsnet.cluster.artefacts import Explanations
 from omicsnet.cluster.results import Clustering
 from omicsnet.cohort.data import Cohort
 from omicsnet.model.embedder import Embedder
@@ -41,6 +42,12 @@ class Embedding:
     # After a survival screen: every code, and by code its layer, hazard_ratio, p and selected.
     unscreened: pd.DataFrame | None = None
     screen: pd.DataFrame | None = None
+
+    @property
+    def explanations(self) -> Explanations:
+        """What could account for a gap, other than the tumours."""
+        features = {name: each.features for name, each in self.embedder.transforms.items()}
+        return Explanations(self.cohort, self.layer_scores, features)
 
 
 @dataclass(frozen=True)

@@ -89,3 +89,13 @@ def test_separation_scores_agree_with_scikit_learn():
 
     assert scores["silhouette"] == pytest.approx(silhouette_score(POINTS, labels))
     assert scores["calinski_harabasz"] == pytest.approx(calinski_harabasz_score(POINTS, labels))
+
+
+def test_many_clusters_are_all_found_whatever_the_seed():
+    rng, truth = np.random.default_rng(0), np.arange(600) % 30
+    points = 4 * rng.standard_normal((30, 20))[truth] + rng.standard_normal((600, 20))
+
+    for seed in range(3):
+        labels = ConsensusClustering(30, n_resamples=60, random_state=seed).fit_predict(points)
+
+        assert adjusted_rand_score(labels, truth) == 1

@@ -82,6 +82,15 @@ def test_subtypes_of_one_layer_are_returned_only_where_no_others_are(others, k, 
     assert "layers=[mirna]" in on_structure(clustering.structure, k, clustering)
 
 
+@pytest.mark.parametrize("network", [{"kind": "masked"}, {"network_share": 0.9}])
+@pytest.mark.parametrize("batches", [2, 3])
+def test_one_layers_batch_does_not_come_back_through_a_network(network, batches):
+    batch, shared = 3 * np.eye(batches)[np.arange(180) % batches], 0.6 * GROUPS
+    cohort = cohort_of(mrna=np.hstack([shared, batch]), rppa=shared)
+
+    assert agreement(found(cohort, k=3, autoencoder=network).labels) > 0.95
+
+
 def test_noise_gives_one_group_but_a_fixed_k_is_honoured_and_judged():
     cohort, settings = alike(NOTHING), quick(k=3, verdict={"refits": 3, "seeds": 0})
 
