@@ -142,7 +142,9 @@ def embedding_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
         yield Text(embedding.failure, "warning")
     if embedding.histories:
         caption = "The dashed line marks the epoch whose weights were kept."
-        if contents.settings.autoencoder.dropout:
+        if embedding.network_share:
+            caption += " Inputs are hidden in training, which raises its loss."
+        elif contents.settings.autoencoder.dropout:
             caption += " Dropout raises the training loss alone."
         yield Plot("losses", "Training", caption, partial(_draw_losses, embedding.histories))
     if dimensions and np.isfinite(embedding.coordinates.to_numpy()).all():
