@@ -26,8 +26,11 @@ def register(kind: Class) -> Class:
 def from_setting(setting: str, path: str) -> Any:
     """Import the class that the user named in a setting, and register it."""
     try:
-        kind = _REGISTERED.get(path) or pkgutil.resolve_name(path)
+        # The name comes first, since a notebook may have defined the class again.
+        kind = pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
+        if path in _REGISTERED:
+            return _REGISTERED[path]
         raise InputError(
             f"{setting}={path} cannot be imported: {error}. "
             "Give module.Class, with the module installed or on PYTHONPATH."

@@ -53,6 +53,11 @@ class Embedder:
         used = {name for part in self.parts for name in _used(part)}
         return [name for name in self.transforms if name not in used]
 
+    @property
+    def names(self) -> list[str]:
+        """The names of all the coordinates."""
+        return list(dict.fromkeys(name for part in self.parts for name in part.names))
+
     def embed(self, values: LayerValues) -> pd.DataFrame:
         """Place every patient who has any of the layers given, sorted by name."""
         return self.place(self.read(values), self._patients(values))

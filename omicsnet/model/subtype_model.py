@@ -128,7 +128,7 @@ class SubtypeModel:
     def embed(self, cohort: Any, settings: PredictSettings = _DEFAULTS) -> pd.DataFrame:
         """Return the coordinates of the patients who get a call, from the layers that it used."""
         embedder, values = self._called_values(cohort, settings)
-        return embedder.embed(values)
+        return embedder.embed(values).reindex(columns=embedder.names, fill_value=0.0)
 
     def rebuild(
         self, cohort: Any, settings: PredictSettings = _DEFAULTS

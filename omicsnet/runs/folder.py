@@ -150,10 +150,10 @@ def _discard_results(folder: RunFolder) -> None:
 
 
 @contextmanager
-def new_file(path: Path) -> Iterator[Path]:
+def new_file(path: Path, setting: str = "out") -> Iterator[Path]:
     """Yield a scratch file, which takes a name that nothing has yet if the block succeeds."""
     if path.exists():
-        raise InputError(f"{path} already exists. Choose another out, or delete it.")
+        raise InputError(f"{path} already exists. Choose another {setting}, or delete it.")
     unfinished = path.with_name(f".{path.name}.{os.getpid()}.part")
     with writable(path):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -39,8 +39,10 @@ def predict_calls(
         raise InputError("predict needs cohort=DIR: the patients to assign.")
     source = Path(str(settings.cohort)).expanduser() if source is None else source
     expected = expectations(model.profiles(settings))
-    if settings.out is not None and settings.out == settings.embedding:
-        raise InputError("out and embedding name the same file. Give each its own.")
+    places = (settings.out, settings.embedding, settings.rebuilt)
+    paths = [Path(place).expanduser().resolve() for place in places if place is not None]
+    if len(set(paths)) < len(paths):
+        raise InputError("Two of out, embedding and rebuilt name one place. Give each its own.")
     # No file takes its name until all are written.
     with ExitStack() as files:
         write_calls = _claim(files, "out", settings.out)
@@ -71,7 +73,7 @@ def _claim(files: ExitStack, setting: str, path: str | None) -> Callable[[pd.Dat
             f"predict writes plain text, so {setting} cannot end in {suffix}. End it in .csv or "
             ".tsv; spreadsheets open both."
         )
-    unfinished = files.enter_context(new_file(Path(path).expanduser()))
+    unfinished = files.enter_context(new_file(Path(path).expanduser(), setting))
 
     def write(table: pd.DataFrame) -> None:
         write_table(table, unfinished, index=True)

@@ -1,5 +1,6 @@
 """The embedding."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
@@ -23,6 +24,7 @@ Kind = Literal[
 ]
 Dropped = Annotated[float, Interval(ge=0, lt=1)]
 
+_EPOCHS, _STEPS = 15, 150
 _MASKING = ("shared", "masked", "variational", "contrastive")
 _JOINT = (*_MASKING, "own")
 _NEURAL = (*_JOINT, "concatenated", "per_layer")
@@ -80,13 +82,14 @@ class AutoencoderSettings:
     learning_rate_decay: NonNegative = 0.0
     # Patients per step.
     batch_size: Count = 128
-    # The most passes over the patients.
-    max_epochs: Count = 15
+    # The most passes over the patients. Null is 15, or for a network that stands alone, as many
+    # as give it 150 steps.
+    max_epochs: Count | None = None
     # Epochs without a better validation loss before training stops; null never stops early.
     patience: Count | None = 5
     # The share of the patients who are kept from training to measure the validation loss.
     validation_share: ProperShare = 0.1
-    # Log the PAC of the codes every so many epochs, at `k` or else at `cluster.min_k`.
+    # Log the PAC of the codes every so many epochs and at the last, at `k` or `cluster.min_k`.
     pac_every: Count | None = None
     # A run whose network gives the starting weights.
     start_from: str | None = None
@@ -124,6 +127,11 @@ class AutoencoderSettings:
         """The number of members."""
         return self.members or (4 if self.kind in _MASKING and self.network is None else 1)
 
+    def epochs(self, patients: int) -> int:
+        """Return the most epochs for this many training patients."""
+        steps = 0 if self.kind == "shared" and self.network is None else _STEPS
+        return self.max_epochs or max(_EPOCHS, steps // math.ceil(patients / self.batch_size))
+
     def unread(self) -> dict[str, str]:
         """Return the settings that play no part, each with what would read it."""
         unread = {}
@@ -133,6 +141,8 @@ class AutoencoderSettings:
                 unread[name] = f"autoencoder.kind={listed(kinds, 'or')}"
         if self.network is None:
             unread["parameters"] = "a class in autoencoder.network"
-        if len(self.widths) == 1 and self.network is None and self.encoder in _MASKING:
-            unread |= dict.fromkeys(("activation", "dropout"), "two or more autoencoder.widths")
+        if len(self.widths) == 1 and self.network is None:
+            idle = ["activation"] * (self.encoder in _MASKING)
+            idle += ["dropout"] * (self.encoder in (*_MASKING, "concatenated"))
+            unread |= dict.fromkeys(idle, "two or more autoencoder.widths")
         return unread

@@ -37,7 +37,8 @@ class PacByEpoch(pl.Callback):
 
     @torch.no_grad()
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
-        if (trainer.current_epoch + 1) % self.every:
+        epoch = trainer.current_epoch + 1
+        if epoch % self.every and epoch != trainer.max_epochs:
             return
         own, members = self.settings.cluster, pl_module.ensemble.members()
         k = own.min_k if self.settings.k in ("auto", 1) else int(self.settings.k)

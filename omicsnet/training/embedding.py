@@ -14,6 +14,7 @@ from omicsnet.encoders.linear import MultisetCCA, SharedAxes, measured
 from omicsnet.encoders.pca import Features, standardised_axes
 from omicsnet.model.embedder import Embedder, Part, numbered
 from omicsnet.prepare.components import principal_components
+from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.arrays import Bools, Floats
 from omicsnet.stats.perceptron import DenseStep, Perceptron
@@ -38,6 +39,8 @@ Finish = Callable[[Embedding], Discovery]
 _WELL_MEASURED = 0.7
 # A network that has learned nothing scatters by this much around the loss of the mean.
 _COLLAPSED = 0.99
+# Overfitting noise does not raise the loss this far above that of the mean.
+_DIVERGED = 2
 # The network's share of the default embedding, by the number of patients. On a few hundred it is
 # less steady than the linear axes; on thousands it tells more groups apart.
 _PATIENTS, _NETWORK_SHARES = (1000, 10_000), (0.05, 0.9)
@@ -77,9 +80,13 @@ def _any_layers(
     )
     readers, more = joint_readers(prepared, principal, private, settings, saved)
     notes += more
+    if len(readers) == 1 and own.hidden_layers != AutoencoderSettings.hidden_layers:
+        notes.append("The network reads one layer, so autoencoder.hidden_layers played no part.")
 
     def join(trained: "Trained") -> Discovery:
-        embedding = replace(linear, notes=(*linear.notes, *notes), network_share=share)
+        embedding = replace(
+            linear, notes=(*linear.notes, *notes), network_share=share, damped=tuple(private)
+        )
         return finish(_with_network(embedding, trained, rows, share))
 
     return _train(prepared, readers, settings, runtime, join, start=saved)
@@ -108,7 +115,8 @@ def _linear_embedding(
         placed = measured(list(seen.values())).any(axis=1, keepdims=True)
         tested = np.where(placed, axes.encode(seen), np.nan)
     cluster, rng, variants = settings.cluster, np.random.default_rng(settings.seed), []
-    for _ in range(min(cluster.refits, cluster.resamples) if cluster.consensus else 0):
+    spanned = cluster.consensus and "cluster.refits" not in settings.unread()
+    for _ in range(min(cluster.refits, cluster.resamples) * spanned):
         drawn = rng.permutation(len(rows))[: max(2, int(cluster.resample_share * len(rows)))]
         variants.append(cca.fit(drawn).encode(cca.scores)[rows])
     names, patients = numbered(coordinates.shape[1]), prepared.patients
@@ -140,9 +148,11 @@ def _with_network(linear: Embedding, trained: "Trained", rows: Bools, share: flo
     Each variant pairs one refit of the axes with one member.
     """
     codes, size = trained.codes[rows], len(trained.network.weights)
-    # Beside the axes, a network that learned little is only a random view of the patients.
-    if failure := _failure(codes, trained.loss_share if share == 1 else None):
-        return replace(linear, failure=failure)
+    if failure := _failure(codes, trained.loss_share, alone=share == 1):
+        part = Part(trained.network, Perceptron(()), numbered(codes.shape[1]))
+        frame = pd.DataFrame(codes, linear.coordinates.index, part.names)
+        embedder = replace(linear.embedder, parts=(part,))
+        return replace(linear, embedder=embedder, coordinates=frame, variants=(), failure=failure)
     members, weights = np.hsplit(codes, size), [1 - share, share]
     encoders = [linear.embedder.parts[0].encoder, trained.network]
     blocks, refits = [linear.coordinates.to_numpy(), codes], linear.variants
@@ -281,15 +291,16 @@ def _train(*arguments: Any, **options: Any) -> Discovery:
     return replace(found, embedding=replace(found.embedding, histories={"autoencoder": history}))
 
 
-def _failure(codes: Floats, loss_share: float | None) -> str | None:
+def _failure(codes: Floats, loss_share: float | None, *, alone: bool = True) -> str | None:
     """Say why a network's codes must not be clustered, if so. They would have an excellent PAC."""
-    if not np.isfinite(codes).all():
+    if not np.isfinite(codes).all() or (loss_share or 0) > _DIVERGED:
         return (
             "The autoencoder diverged, so nothing was clustered. Lower autoencoder.learning_rate."
         )
     if np.ptp(codes, axis=0).max() == 0:
         return "The autoencoder learned nothing: it gives every patient the same codes."
-    if loss_share is not None and loss_share >= _COLLAPSED:
+    # Beside the axes, a network that learned little is only a random view of the patients.
+    if alone and (loss_share or 0) >= _COLLAPSED:
         return (
             f"The autoencoder learned nothing: its validation loss is {loss_share:.0%} of that of "
             "predicting each feature's mean, so its codes were not clustered."

@@ -1,6 +1,8 @@
 """Training any neural encoder, from prepared layers to a stored `Network`."""
 
-from collections.abc import Callable, Mapping, Sequence
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -25,6 +27,8 @@ from omicsnet.training.runner import train
 from omicsnet.training.runtime import History, Runtime
 
 Result = TypeVar("Result")
+# Stands for a loss share that overflowed, since JSON has no infinity.
+_NO_LOSS = 1e6
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,9 @@ def train_network(
     # Each layer's network has its own random numbers.
     torch.manual_seed(np.random.SeedSequence([settings.seed, *name.encode()]).generate_state(1)[0])
     widths = {layer: reader.width for layer, reader in readers.items()}
-    untrained = members = [network_class(own)(widths, own) for _ in range(own.ensemble_size)]
+    kind = network_class(own)
+    with _blaming(own.network, "cannot be built from (inputs, settings)"):
+        untrained = members = [kind(widths, own) for _ in range(own.ensemble_size)]
     span = None
     if own.kind == "per_layer" and own.optimiser == "sgd" and widths[name] > len(rows):
         span = PatientSpan(tensors[1])
@@ -101,7 +107,7 @@ def train_network(
         ),
         runtime,
         name=name,
-        max_epochs=own.max_epochs,
+        max_epochs=own.epochs(len(fitted)),
         patience=own.patience,
         callbacks=[*by_epoch, callback],
     )
@@ -146,19 +152,33 @@ def _loss_share(members: Sequence[Any], batch: Batch) -> float | None:
     of_mean = batch.error({name: torch.zeros_like(x) for name, x in batch.layers.items()})
     errors = [batch.error(m.decode(m.encode(batch.layers, batch.present))) for m in members]
     share = float(torch.stack(errors).mean() / of_mean)
-    return share if np.isfinite(share) else 1.0
+    return float(np.nan_to_num(share, nan=_NO_LOSS, posinf=_NO_LOSS))
+
+
+@contextmanager
+def _blaming(network: str | None, fault: str) -> Iterator[None]:
+    """Whatever a user's own class raises is theirs to put right."""
+    try:
+        yield
+    except Exception as error:
+        if network is None or isinstance(error, InputError):
+            raise
+        remedy = "Set autoencoder.members=1." if "vmap" in str(error) else "Correct the class."
+        cause = f"{type(error).__name__}: {error}".splitlines()[0].rstrip(".")
+        raise InputError(f"{network} {fault}. {cause}. {remedy}") from error
 
 
 def _check_trains(ensemble: Ensemble, batch: Batch, name: str) -> None:
     """Try a user's network on a few patients, so that a fault is named before any training."""
-    try:
-        with torch.no_grad():
-            ensemble.eval().losses(batch)
-    except RuntimeError as error:
-        remedy = "Set autoencoder.members=1." if "vmap" in str(error) else "Correct the class."
-        raise InputError(
-            f"The loss of {name} fails: {str(error).splitlines()[0]} {remedy}"
-        ) from error
+    with torch.random.fork_rng(devices=[]):
+        with _blaming(name, "fails in `loss`, which must return a number or a pair of them"):
+            trial = copy.deepcopy(ensemble)
+            torch.stack(trial.train().losses(batch)).reshape(2, trial.size).sum().backward()
+            trial.eval().losses(batch)
+        with _blaming(name, "fails in `encode` or `decode`"):
+            member: Any = trial.members()[0]
+            member.encode(batch.layers, batch.present)[:, 0]
+            _loss_share([member], batch)
 
 
 @torch.no_grad()

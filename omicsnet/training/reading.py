@@ -70,7 +70,8 @@ def saved_network(settings: AutoencoderSettings) -> Network | None:
     ) or network_class(theirs) is not network_class(settings):
         own = f" autoencoder.network={theirs.network}" if theirs.network else ""
         raise InputError(
-            f"{setting} holds another network. Set autoencoder.kind={theirs.kind}{own} "
+            f"{setting} holds another network. Name a run that trained this one, or set "
+            f"autoencoder.kind={theirs.kind}{own} "
             f"autoencoder.widths=[{','.join(map(str, theirs.widths))}] "
             f"autoencoder.activation={theirs.activation}."
         )
@@ -134,6 +135,14 @@ def joint_readers(
         raise InputError(
             f"autoencoder.start_from={own.start_from} reads {examples}. No layer here has the same "
             f"name and {_MIN_COVERAGE:.0%} of those features. Name layers and features alike."
+        )
+    if own.network is not None and not started == list(readers) == saved.layers:
+        # A user's class may keep its layers by position, where another layer's weights would fit.
+        raise InputError(
+            f"autoencoder.start_from={own.start_from} read {', '.join(saved.layers)}, but here "
+            f"the network reads {', '.join(readers)}, of which {', '.join(started)} have its "
+            "features. Your own network can start only from a run with the same layers, in the "
+            "same order: set layers=[...]."
         )
     return readers, [f"The network started from saved weights for {', '.join(started)}."]
 

@@ -23,6 +23,8 @@ class Embedding:
     histories: dict[str, History] = field(default_factory=dict)
     # The share of the coordinates' variance that a joint network has.
     network_share: float | None = None
+    # The layers whose own splits were damped before that network read them.
+    damped: tuple[str, ...] = ()
     # Sentences on what preprocessing did and skipped.
     notes: tuple[str, ...] = ()
     # The features that were left out for lying on X or Y, or following sex.

@@ -226,12 +226,30 @@ class Branching(Plain):
         return loss if loss > 0 else -loss
 
 
+class NamedLosses(Plain):
+    def loss(self, batch):
+        return {"loss": super().loss(batch)}
+
+
+class NoSettings(Plain):
+    def __init__(self, inputs):
+        super().__init__(inputs, None)
+
+
+class BranchingInTraining(Branching):
+    def loss(self, batch):
+        return (Branching if self.training else Plain).loss(self, batch)
+
+
 @pytest.mark.parametrize(
     ("kind", "members", "message"),
     [
         (BatchDependent, 1, "would not predict as it trained"),
         (Unstored, 1, "would not predict as it trained"),
         (Branching, 2, "members=1"),
+        (BranchingInTraining, 2, "members=1"),
+        (NamedLosses, 1, "must return a number or a pair"),
+        (NoSettings, 1, "cannot be built"),
         (nn.Linear, 1, "kind=concatenated"),
     ],
 )
@@ -241,3 +259,44 @@ def test_a_network_that_breaks_the_contract_is_refused(cohort, kind, members, me
 
     with pytest.raises(omicsnet.InputError, match=message):
         embed(cohort, train_settings(autoencoder=network))
+
+
+def test_a_class_that_was_defined_again_replaces_the_one_registered(cohort, monkeypatch):
+    omicsnet.register(Plain)
+    newer = type("Plain", (NoSettings,), {"__module__": __name__})
+    monkeypatch.setitem(globals(), "Plain", newer)
+
+    with pytest.raises(omicsnet.InputError, match="cannot be built"):
+        embed(cohort, train_settings(autoencoder={"kind": "own", "network": f"{__name__}.Plain"}))
+
+
+def test_a_users_network_starts_only_from_the_same_layers(cohort, tmp_path):
+    own = SMALL | {"network": "my_parts.AttentionAutoencoder", "parameters": {"heads": 2}}
+    omicsnet.train(cohort, out=tmp_path, autoencoder=own, **QUICK)
+    settings = train_settings(autoencoder=own | {"start_from": tmp_path, "max_epochs": 1})
+
+    assert embed(cohort, settings).histories["autoencoder"].loss_share < 0.9
+    with pytest.raises(omicsnet.InputError, match="same layers"):
+        embed(cohort.select(["methylation", "rppa"]), settings)
+
+
+def test_a_users_network_learns_on_a_small_cohort_with_the_default_settings(cohort):
+    own = {"kind": "own", "network": "my_parts.AttentionAutoencoder", "parameters": {"heads": 2}}
+
+    found = embed(cohort.subset(cohort.patients[:100]), train_settings(autoencoder=own))
+
+    assert found.failure is None and found.histories["autoencoder"].loss_share < 0.9
+
+
+def test_a_diverged_network_is_not_clustered_beside_the_axes_either(cohort):
+    wild = {"learning_rate": 30, "patience": None}
+
+    found = embed(cohort, train_settings(autoencoder=wild))
+
+    assert "diverged" in found.failure
+    assert found.coordinates.shape[1] == 4 * 32
+
+
+def test_two_outputs_of_predict_cannot_share_a_place(run, cohort, tmp_path):
+    with pytest.raises(omicsnet.InputError, match="one place"):
+        omicsnet.predict(run, cohort, out=tmp_path / "a.tsv", embedding=f"{tmp_path}/./a.tsv")

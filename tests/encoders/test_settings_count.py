@@ -114,7 +114,7 @@ def test_each_setting_of_the_clustering_changes_it_or_is_refused(tiny, more):
 @pytest.mark.parametrize(
     ("given", "remedy"),
     [
-        ({"autoencoder": "linear", "autoencoder.batch_size": 128}, "kind=shared or masked"),
+        ({"autoencoder": "linear", "autoencoder.batch_size": 128}, "kind=shared, masked"),
         ({"autoencoder": "pca", "autoencoder.network": "my.Network"}, "own or concatenated"),
         ({"autoencoder.nonlinear": False, "autoencoder.patience": 2}, "kind=shared"),
         ({"method": "takahashi2020", "cluster.resamples": 5}, "cluster.consensus=true"),

@@ -7,6 +7,7 @@ import pandas as pd
 from omicsnet.cluster.results import Clustering
 from omicsnet.describe.results import Description, Unavailable
 from omicsnet.encoders.linear import SharedAxes
+from omicsnet.encoders.network import Network
 from omicsnet.evaluate.results import Verdict
 from omicsnet.report.blocks import Block, Items, Table, Text
 from omicsnet.report.citations import cite
@@ -35,6 +36,11 @@ _EMBEDDINGS = {
     "per_layer": "the codes of an autoencoder for each layer [takahashi]",
     "pca": "the principal components of all layers",
     "none": "those features, with no reduction",
+}
+_LIKELIHOODS = {
+    "gaussian": "Gaussian",
+    "binomial": "binomial",
+    "negative_binomial": "negative binomial",
 }
 _OPTIMISERS = {"adam": "Adam", "adamw": "AdamW", "sgd": "SGD"}
 _ALGORITHMS = {
@@ -80,9 +86,12 @@ def _preparation(embedding: Embedding, settings: TrainSettings) -> Iterator[str]
         yield f"The effects of {listed(prepare.remove)} were removed."
 
 
-def _training(network: AutoencoderSettings) -> str:
+def _training(network: AutoencoderSettings, embedding: Embedding) -> str:
     """Describe the settings that the network read."""
-    unread = network.unread()
+    unread = set(network.unread())
+    if len(embedding.embedder.parts[-1].encoder.layers) == 1:
+        unread.add("hidden_layers")
+    epochs = max(len(history.losses) for history in embedding.histories.values())
     extras = {
         "dropout": "dropout {:g}",
         "weight_l2": "L2 {:g}",
@@ -106,10 +115,29 @@ def _training(network: AutoencoderSettings) -> str:
         "started from an earlier run's weights" if network.start_from else "",
         f"{_OPTIMISERS[network.optimiser]} at {rate} of {network.learning_rate:g}",
         f"batches of {network.batch_size}",
-        f"{'up to ' if network.patience else ''}{counted(network.max_epochs, 'epoch')}",
+        counted(epochs, "epoch"),
+        f"early stopping with a patience of {network.patience}" if network.patience else "",
         f"{percent(network.validation_share)} of the patients for validation",
     ]
     return ", ".join(filter(None, parts))
+
+
+def _reading(embedding: Embedding) -> Iterator[str]:
+    """Say how a joint network read and scored each layer."""
+    embedder = embedding.embedder
+    if idle := embedder.idle_layers:
+        yield f"The {listed(map(words, idle))} data held only noise, and were not used."
+    if embedder.scope != "any" or not isinstance(network := embedder.parts[-1].encoder, Network):
+        return
+    ways: dict[str, list[str]] = {}
+    for name, reader in network.readers.items():
+        reduced = reader.width < len(reader.features)
+        inputs = f"{reader.width} principal components" if reduced else "features"
+        way = f"{inputs} ({_LIKELIHOODS[reader.likelihood]} likelihood)"
+        ways.setdefault(way, []).append(words(name))
+    yield f"The network read {'; '.join(f'{listed(v)} as {way}' for way, v in ways.items())}."
+    if embedding.damped:
+        yield f"Splits seen only in {listed(map(words, embedding.damped), 'or')} were damped first."
 
 
 def _embedding(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
@@ -121,10 +149,11 @@ def _embedding(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
     if isinstance(first, SharedAxes) and any(own.nonlinear for own in first.axes.values()):
         text += ", refined by a joint autoencoder"
     if embedding.histories and kind != "linear":
-        text += f" ({_training(network)})"
+        text += f" ({_training(network, embedding)})"
     if (share := embedding.network_share or 1) < 1:
         text += f", with {percent(share)} of the variance, beside {_EMBEDDINGS['linear']}"
     yield f"{text}."
+    yield from _reading(embedding)
     if embedding.screen is not None:
         yield (
             f"Codes were screened against {endpoint_name(screen.endpoint).lower()} by univariate "
