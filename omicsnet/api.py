@@ -1,6 +1,7 @@
 """The Python interface: each command as one call, with DataFrames in and out.
 
-A cohort is a path, a `Cohort`, a dictionary of DataFrames by layer, or a MuData. Further
+A cohort is a path, a `Cohort`, a dictionary of DataFrames by layer, or a MuData. A list of
+them is joined as several studies. Further
 keywords are the command line's settings: `k=5`, `method="takahashi2020"`,
 `cluster={"resamples": 200}`. Libraries load on first use.
 """
@@ -152,5 +153,6 @@ def _model_of(run: object) -> SubtypeModel:
 
 def _path_or_value(given: Any) -> tuple[Any, Any]:
     """Return what the settings record, and the value itself if it is held in memory."""
-    is_path = given is None or isinstance(given, str | os.PathLike)
+    paths = given if isinstance(given, list | tuple) else [given]
+    is_path = given is None or all(isinstance(path, str | os.PathLike) for path in paths)
     return (given, None) if is_path else (IN_MEMORY, given)

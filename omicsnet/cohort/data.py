@@ -17,6 +17,8 @@ Kind = Literal[
 ]
 EXPRESSION_KINDS = ("mrna", "mirna", "lncrna")
 Genome = Literal["hg19", "hg38"]
+# The clinical column that says which study a patient came from.
+STUDY = "study"
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,8 @@ class Cohort(Shown):
     standardised: dict[str, str] = field(default_factory=dict)
     # By clinical column of numbers, and then by patient: text that was read as missing.
     stray_text: dict[str, pd.Series] = field(default_factory=dict)
+    # By patient, once several studies have been put on one scale: the study.
+    study: pd.Series | None = None
 
     @cached_property
     def presence(self) -> pd.DataFrame:

@@ -12,7 +12,7 @@ import pandas as pd
 from omicsnet.cohort.cells import examples, key
 from omicsnet.cohort.clinical.rows import looks_clinical
 from omicsnet.cohort.data import Doubt
-from omicsnet.cohort.formats import cbioportal, gdc, long, maf, scverse, seg, single
+from omicsnet.cohort.formats import cbioportal, gdc, geo, long, maf, scverse, seg, single
 from omicsnet.cohort.formats.detect import has_known_format
 from omicsnet.cohort.formats.producers import producer_of
 from omicsnet.cohort.identifiers import UUID
@@ -149,6 +149,28 @@ def _from_folder(folder: Path, claimed: Collection[Path] = ()) -> Inputs:
             spec, folder, folder.resolve().name, consulted=("meta*.txt",), notes=tuple(notes)
         )
     files = _data_files(folder)
+    platforms = [path for path in files if geo.is_platform(path) and not _is_series(path)]
+    inputs = _from_data_files(folder, [path for path in files if path not in platforms], claimed)
+    layers = dict(inputs.spec.layers)
+    for name, layer in layers.items():
+        # A series of several platforms has one file for each, such as GSE1-GPL96_series_matrix.
+        named = [path for path in platforms if _platform(path.name) == _platform(layer.file[0])]
+        alone = len(platforms) == 1 and kind_of_name(name) in (None, "mrna")
+        if named or (alone and _platform(layer.file[0]) is None):
+            layers[name] = replace(layer, feature_map=(named or platforms)[0].name)
+    return replace(inputs, spec=replace(inputs.spec, layers=layers))
+
+
+def _platform(name: str) -> str | None:
+    found = re.search(r"gpl\d+", name.lower())
+    return found and found[0]
+
+
+def _is_series(path: Path) -> bool:
+    return kind_of_name(path.name) is not None or "series" in path.name.lower()
+
+
+def _from_data_files(folder: Path, files: list[Path], claimed: Collection[Path]) -> Inputs:
     # A layer's file may hold the clinical data too.
     files = [p for p in files if p.resolve() not in claimed or kind_of_name(p.name)] or files
     files = _without_spare_r_data(files)

@@ -14,6 +14,7 @@ from omicsnet.cohort.formats.table import read_numbers
 from omicsnet.cohort.identifiers import loose, match_patients
 from omicsnet.cohort.naming import names_identifiers
 from omicsnet.cohort.references import References
+from omicsnet.cohort.studies import join_studies
 from omicsnet.cohort.survey import survey_cohort
 from omicsnet.cohort.tables import open_sheet, read_rows
 from omicsnet.cohort.unread import unread_notes
@@ -33,11 +34,14 @@ def read_cohort(
 ) -> Cohort:
     """Read a folder, a file, a cohort.yaml, an AnnData, a MuData or a dict of DataFrames.
 
-    `layers` names the layers to read. `expected` describes a model's layers, for patients who
+    A list of these is joined as several studies. `layers` names the layers to read. `expected` describes a model's layers, for patients who
     are to be assigned; their layers then need not have anyone in common.
     """
     if isinstance(source, Cohort):
         return source.select(layers)
+    if isinstance(source, list | tuple):
+        studies = [read_cohort(each, references, expected=expected) for each in source]
+        return join_studies(studies, layers).select(layers)
     survey = survey_cohort(source, references or References(), layers, expected)
     cohort = survey.cohort
     for doubt in survey.doubts:

@@ -146,8 +146,6 @@ class _TextLoader(yaml.BaseLoader):
 
 def load_spec(path: Path) -> CohortSpec:
     """Read and check a cohort.yaml."""
-    from pydantic import TypeAdapter, ValidationError
-
     with open_text(path) as (stream, _):
         try:
             document = yaml.load(stream.read(), _TextLoader)
@@ -158,10 +156,15 @@ def load_spec(path: Path) -> CohortSpec:
             raise InputError(
                 f"{path}{place}: {cause}. Write `name: value` lines, indented with spaces."
             ) from error
+    return checked_spec(document or {}, str(path))
+
+
+def checked_spec(document: object, path: str) -> CohortSpec:
+    """Check nested lists and dictionaries of text. `path` says where they came from."""
+    from pydantic import TypeAdapter, ValidationError
+
     try:
-        return TypeAdapter(CohortSpec).validate_python(
-            _section(document or {}, CohortSpec, str(path))
-        )
+        return TypeAdapter(CohortSpec).validate_python(_section(document, CohortSpec, path))
     except ValidationError as error:
         first = error.errors()[-1]
         place = ".".join(str(part) for part in first["loc"] if "[" not in str(part))

@@ -1,12 +1,16 @@
 """What a run keeps about its subtypes, so that another cohort can be checked against them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.describe.grouping import Grouping, comparable
+from omicsnet.model.embedder import LayerValues
+from omicsnet.model.summaries import LayerSummary
 from omicsnet.stats.arrays import Floats, Ints
 from omicsnet.stats.categories import natural_order
 from omicsnet.stats.fdr import benjamini_hochberg
@@ -50,20 +54,49 @@ def find_signatures(cohort: Cohort, labels: pd.Series) -> SubtypeSignatures:
     for name, values in cohort.analysed.items():
         moments = grouping.moments(values)
         effects = marker_effects(moments)
-        strength = np.abs(effects) * (benjamini_hochberg(against_rest(moments).p) <= _FDR)
-        leading = np.argsort(-strength, axis=1, kind="stable")[:, :_MARKERS_PER_SUBTYPE]
-        kept = np.unique(leading[np.take_along_axis(strength, leading, axis=1) > 0])
-        if len(kept):
+        if len(kept := _leading(effects, against_rest(moments).p)):
             markers = values.iloc[values.index.isin(sampled), kept]
             in_group = in_group_proportions(
                 markers.to_numpy(), grouping.codes(markers.index), len(grouping.subtypes)
             )
             layers[name] = LayerMarkers(tuple(markers.columns), effects[:, kept], in_group)
-    layers = dict(sorted(layers.items(), key=lambda item: -np.nansum(item[1].effects ** 2)))
     sizes = labels.value_counts()
     return SubtypeSignatures(
-        grouping.subtypes, tuple(int(sizes[s]) for s in grouping.subtypes), layers
+        grouping.subtypes, tuple(int(sizes[s]) for s in grouping.subtypes), _strongest_first(layers)
     )
+
+
+def summarised_signatures(
+    summaries: Mapping[str, LayerSummary], values: LayerValues, sizes: pd.Series
+) -> SubtypeSignatures:
+    """Choose the markers among the features in `values`. `sizes` counts each subtype's patients."""
+    layers = {}
+    for name, frame in values.items():
+        summary = summaries[name]
+        summary = summary.keeping(np.flatnonzero(pd.Index(summary.features).isin(frame.columns)))
+        shares, means = summary.shares[:, None], summary.class_means
+        apart = divide(means, 1 - shares + 0 * means)
+        within = np.maximum(1 - shares * (1 - shares) * apart**2, 1e-3)
+        effects = np.clip(apart / np.sqrt(within), -_LARGEST_EFFECT, _LARGEST_EFFECT)
+        statistics = np.square(effects) * shares * (1 - shares) * sizes.sum()
+        if len(kept := _leading(effects, chdtrc(1, statistics))):
+            features, unknown = (
+                tuple(summary.features[i] for i in kept),
+                np.full(len(sizes), np.nan),
+            )
+            layers[name] = LayerMarkers(features, effects[:, kept], unknown)
+    return SubtypeSignatures(tuple(sizes.index), tuple(sizes), _strongest_first(layers))
+
+
+def _leading(effects: Floats, p: Floats) -> Ints:
+    """Return the columns that are among any subtype's strongest markers."""
+    strength = np.abs(effects) * (benjamini_hochberg(p) <= _FDR)
+    leading = np.argsort(-strength, axis=1, kind="stable")[:, :_MARKERS_PER_SUBTYPE]
+    return np.unique(leading[np.take_along_axis(strength, leading, axis=1) > 0])
+
+
+def _strongest_first(layers: dict[str, LayerMarkers]) -> dict[str, LayerMarkers]:
+    return dict(sorted(layers.items(), key=lambda item: -np.nansum(item[1].effects ** 2)))
 
 
 def marker_effects(moments: Moments) -> Floats:

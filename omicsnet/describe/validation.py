@@ -17,7 +17,9 @@ from omicsnet.describe.signatures import (
     SubtypeSignatures,
     in_group_proportions,
     marker_effects,
+    summarised_signatures,
 )
+from omicsnet.model.platforms import Placed, Platform
 from omicsnet.progress import progress_bar
 from omicsnet.settings.describe import DescribeSettings
 from omicsnet.stats.arrays import Floats
@@ -120,6 +122,25 @@ def validate(
         notes.append(f"Markers were compared on a random {len(sampled):,} of the patients.")
     shares_p = chi_squared([discovery, patients]).p
     return Validation(validated, conclusion, table, markers, shares_p, tuple(notes))
+
+
+def validate_across(
+    platform: Platform,
+    placed: Placed,
+    calls: pd.Series,
+    sizes: pd.Series,
+    settings: DescribeSettings,
+    *,
+    seed: int = 0,
+) -> Validation:
+    """Do the same on another platform, with the markers among the features that both have."""
+    values = platform.values(placed)
+    signatures = summarised_signatures(platform.summaries, values, sizes)
+
+    def probabilities(scrambled: Values) -> pd.DataFrame:
+        return platform.probabilities(scrambled, placed).set_axis(sizes.index, axis=1)
+
+    return validate(values, calls, signatures, probabilities, settings, seed=seed)
 
 
 def _restrict(signatures: SubtypeSignatures, values: Values) -> SubtypeSignatures:

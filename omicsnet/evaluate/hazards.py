@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from omicsnet.cohort.data import Cohort
 from omicsnet.evaluate.outcomes import ConcordanceGain, CoxModel, Interaction
 from omicsnet.stats.arrays import Bools, Floats, Ints
 from omicsnet.stats.categories import encode, stratified_folds
@@ -28,17 +29,27 @@ class Patients:
     event: Bools
     subtype: pd.Series
     clinical: pd.DataFrame
+    # Where there are several studies, patients are compared only within their own.
+    study: pd.Series | None = None
 
     @classmethod
-    def join(cls, labels: pd.Series, outcome: pd.DataFrame, clinical: pd.DataFrame) -> "Patients":
+    def join(cls, labels: pd.Series, cohort: Cohort, endpoint: str) -> "Patients":
         """Keep those who have both a subtype and the outcome."""
+        outcome = cohort.endpoints[endpoint]
         known = labels.dropna().index.intersection(outcome.index)
         time, event = (outcome.loc[known, name].to_numpy() for name in ("time", "event"))
-        return cls(time, event, labels[known], clinical.reindex(known))
+        study = None if cohort.study is None else cohort.study[known]
+        return cls(time, event, labels[known], cohort.clinical.reindex(known), study)
+
+    @property
+    def strata(self) -> Ints:
+        """Each patient's study, as a number."""
+        return np.zeros(len(self.time), int) if self.study is None else encode(self.study)[0]
 
     def where(self, rows: Bools | pd.Series) -> "Patients":
         keep = np.asarray(rows)
-        return Patients(self.time[keep], self.event[keep], self.subtype[keep], self.clinical[keep])
+        parts = (None if part is None else part[keep] for part in vars(self).values())
+        return Patients(*parts)  # type: ignore[arg-type]
 
     def knowing(self, columns: Sequence[str]) -> "Patients":
         return self.where(self.clinical[list(columns)].notna().all(axis=1))
@@ -51,8 +62,8 @@ class Patients:
         nothing = pd.DataFrame(index=self.clinical.index, columns=_term_index([]), dtype=float)
         return pd.concat([nothing, *blocks], axis=1)
 
-    def fit(self, design: pd.DataFrame) -> CoxFit:
-        return fit_cox(self.time, self.event, design.to_numpy(np.float64))
+    def fit(self, design: pd.DataFrame | Floats) -> CoxFit:
+        return fit_cox(self.time, self.event, np.asarray(design, np.float64), self.strata)
 
 
 def why_unusable(values: pd.Series) -> str | None:
@@ -100,7 +111,7 @@ def cox_model(patients: Patients, columns: Sequence[str], reference: str) -> Cox
     fit, each = patients.fit(design), np.arange(design.shape[1])
     tested = [each[: subtypes.shape[1]], *each[:, None]]
     proportional = proportional_hazards_p(
-        patients.time, patients.event, design.to_numpy(np.float64), fit, tested
+        patients.time, patients.event, design.to_numpy(np.float64), fit, tested, patients.strata
     )
     terms = design.columns.to_frame(index=False).join(ratios(fit.coefficients, fit.errors))
     terms.index = pd.Index((terms["column"] + " " + terms["level"]).str.strip(), name="term")
@@ -112,6 +123,28 @@ def cox_model(patients: Patients, columns: Sequence[str], reference: str) -> Cox
         likelihood_ratio_p(fit, patients.fit(covariates)),
         float(proportional[0]),
     )
+
+
+def ratio_of(patients: Patients, marked: pd.Series) -> pd.DataFrame:
+    """Return one row: the hazard ratio of the marked patients against the others."""
+    if not patients.event.any():
+        return ratios(*np.full((2, 1), np.nan))
+    fit = patients.fit(marked.to_numpy(np.float64)[:, None])
+    return ratios(fit.coefficients, fit.errors)
+
+
+def by_study(patients: Patients) -> pd.DataFrame:
+    """Return each subtype's hazard ratio against the rest, in each study and then in all."""
+    assert patients.study is not None
+    parts = {name: patients.where(patients.study == name) for name in encode(patients.study)[1]}
+    rows = {
+        (subtype, study): ratio_of(part, part.subtype == subtype).assign(
+            patients=len(part.time), events=part.event.sum()
+        )
+        for subtype in encode(patients.subtype)[1]
+        for study, part in (*parts.items(), ("All, stratified", patients))
+    }
+    return pd.concat(rows, names=["subtype", "study"]).droplevel(-1).reset_index()
 
 
 def concordance_gain(
@@ -134,10 +167,11 @@ def concordance_gain(
 def _held_out_concordance(patients: Patients, x: Floats, fold: Ints) -> float:
     risk = np.zeros(len(x))
     for held_out in (fold == number for number in np.unique(fold)):
-        fit = fit_cox(patients.time[~held_out], patients.event[~held_out], x[~held_out])
+        fit = patients.where(~held_out).fit(x[~held_out])
         risk[held_out] = linear_risk(x[held_out], fit)
     # Scores of different folds come from different models, so pairs stay within a fold.
-    return risk_concordance(patients.time, patients.event, risk, fold)
+    within = fold + (fold.max() + 1) * patients.strata
+    return risk_concordance(patients.time, patients.event, risk, within)
 
 
 def linear_risk(x: Floats, fit: CoxFit) -> Floats:
@@ -156,7 +190,7 @@ def interaction(patients: Patients, treatment: str, columns: Sequence[str]) -> I
     arms = patients.design([treatment])
     members = {name: patients.subtype == name for name in encode(patients.subtype)[1]}
     crossed = pd.concat({name: arms.mul(rows, axis=0) for name, rows in members.items()}, axis=1)
-    fit = fit_cox(patients.time, patients.event, np.hstack([crossed, base]).astype(np.float64))
+    fit = patients.fit(np.hstack([crossed, base]))
 
     effects = crossed.columns.droplevel(1).to_frame(False, ["subtype", "level", "reference"])
     effects["patients"] = [members[name].sum() for name in effects["subtype"]]

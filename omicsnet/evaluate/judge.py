@@ -51,7 +51,7 @@ def judge(
     default = default_embedding(embedding, settings, references)
     evidence = structure_evidence(default, settings, references)
     structure = structure or evidence.assess(labels, seed)
-    seeds, resamples = refit(discovery, k, settings, references, runtime) if replicate else ([], [])
+    seeds, resamples = refit(discovery, settings, references, runtime) if replicate else ([], [])
     replication = assess_replication(labels, seeds, resamples) if seeds or resamples else None
     if replication:
         structure = _after_refits(structure, replication.resample_agreement)

@@ -89,6 +89,9 @@ class EndpointSurvival:
     concordance: ConcordanceGain | None = None
     strata: Strata | None = None
     interaction: Interaction | None = None
+    # With several studies, the tests and models above are stratified by study, and this has a row
+    # per subtype and study: hazard_ratio (against the rest), lower, upper, p, patients, events.
+    by_study: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)

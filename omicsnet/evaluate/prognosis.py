@@ -17,7 +17,6 @@ from omicsnet.evaluate.sentences import prognosis_sentences
 from omicsnet.settings.survival import PrognosisSettings
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.categories import encode, natural_order
-from omicsnet.stats.cox import fit_each
 from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.survival import kaplan_meier, logrank, median_time, permutation_logrank
 
@@ -69,7 +68,7 @@ def assess_prognosis(
             continue
         result = compare_survival(cohort, labels, name, settings, seed=seed)
         if result.p is not None:
-            patients = Patients.join(labels, cohort.endpoints[name], cohort.clinical)
+            patients = Patients.join(labels, cohort, name)
             result = _with_models(result, patients, cohort, settings, seed, reference)
             if selection is not None:
                 result = _after_selection(result, selection)
@@ -87,10 +86,10 @@ def compare_survival(
     cohort: Cohort, labels: pd.Series, endpoint: str, settings: PrognosisSettings, *, seed: int = 0
 ) -> EndpointSurvival:
     """Return the Kaplan-Meier curves, medians and log-rank test alone."""
-    patients = Patients.join(labels, cohort.endpoints[endpoint], cohort.clinical[[]])
+    patients = Patients.join(labels, cohort, endpoint)
     codes, names = encode(patients.subtype)
     curves = _curves(patients)
-    expected = logrank(patients.time, patients.event, codes).expected
+    expected = logrank(patients.time, patients.event, codes, patients.strata).expected
     groups = [
         [
             curve["at_risk"].iloc[0],
@@ -137,6 +136,7 @@ def _with_models(
         concordance=hazards.concordance_gain(patients, columns, folds=settings.folds, seed=seed),
         strata=_strata(patients, strata, settings, seed) if strata else None,
         interaction=hazards.interaction(patients, treatment, columns) if treatment else None,
+        by_study=None if patients.study is None else hazards.by_study(patients),
     )
 
 
@@ -156,14 +156,15 @@ def _logrank_p(
     patients: Patients, settings: PrognosisSettings, seed: int
 ) -> tuple[float, Literal["log-rank", "permutation"]]:
     data = patients.time, patients.event, encode(patients.subtype)[0]
-    test = logrank(*data)
+    test = logrank(*data, patients.strata)
     # A large group that dies early expects few events, but is not small.
     events = np.maximum(
         test.expected, np.bincount(data[2][patients.event], minlength=len(test.expected))
     )
     if test.df == 0 or events.min() >= settings.min_expected_events:
         return test.p, "log-rank"
-    return permutation_logrank(*data, permutations=settings.permutations, seed=seed), "permutation"
+    p = permutation_logrank(*data, patients.strata, permutations=settings.permutations, seed=seed)
+    return p, "permutation"
 
 
 def _curves(patients: Patients) -> dict[str, pd.DataFrame]:
@@ -181,11 +182,10 @@ def _pairs(patients: Patients, settings: PrognosisSettings, seed: int) -> pd.Dat
     for first, second in itertools.combinations(natural_order(patients.subtype), 2):
         pair = patients.where(patients.subtype.isin([first, second]))
         rows.append((first, second, _logrank_p(pair, settings, seed)[0]))
-        is_second = (pair.subtype == second).to_numpy(np.float64)[:, None]
-        estimates.append(fit_each(pair.time, pair.event, is_second))
+        estimates.append(hazards.ratio_of(pair, pair.subtype == second))
     table = pd.DataFrame(rows, columns=["first", "second", "p"])
     table["q"] = benjamini_hochberg(table["p"])
-    return table.join(hazards.ratios(*np.hstack(estimates)).drop(columns="p"))
+    return table.join(pd.concat(estimates, ignore_index=True).drop(columns="p"))
 
 
 def _strata(patients: Patients, column: str, settings: PrognosisSettings, seed: int) -> Strata:
@@ -193,7 +193,8 @@ def _strata(patients: Patients, column: str, settings: PrognosisSettings, seed: 
     strata, levels = encode(as_levels(patients.clinical[column]))
     within = {level: patients.where(strata == i) for i, level in enumerate(levels)}
     rows = [(len(p.time), p.event.sum(), _logrank_p(p, settings, seed)[0]) for p in within.values()]
-    p = logrank(patients.time, patients.event, encode(patients.subtype)[0], strata).p
+    crossed = strata + len(levels) * patients.strata
+    p = logrank(patients.time, patients.event, encode(patients.subtype)[0], crossed).p
     return Strata(
         column,
         pd.DataFrame(rows, pd.Index(levels, name="level"), ["patients", "events", "p"]),

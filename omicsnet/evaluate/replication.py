@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,24 +22,43 @@ from omicsnet.training.results import Discovery
 from omicsnet.training.runtime import Runtime
 
 
-def refit(
-    discovery: Discovery, k: int, settings: TrainSettings, references: References, runtime: Runtime
-) -> tuple[list[Discovery], list[Discovery]]:
-    """Repeat discovery from the raw layers: with other seeds, then with each fold left out."""
-    embedding, clustering = discovery.embedding, discovery.clustering
-    cohort, own = embedding.cohort, settings.verdict
+@dataclass(frozen=True)
+class Compared:
+    """Two sets of subtypes, on the patients that both have."""
+
+    # The adjusted Rand index.
+    agreement: float
+    # By subtype of the first: its match in the second, and their Jaccard overlap.
+    match: pd.Series
+    overlap: pd.Series
+    # By patient: 1 where they are in their subtype's match.
+    stayed: pd.Series
+
+
+def refit_settings(discovery: Discovery, settings: TrainSettings) -> TrainSettings:
+    """Return the settings that repeat a discovery on its own embedded layers."""
+    clustering = discovery.clustering
+    assert clustering is not None
     # With fewer patients a gap may fall short of significance, and yet be where it was.
-    view: Any = (clustering and clustering.view) or settings.cluster.view
+    view: Any = clustering.view or settings.cluster.view
     # Held-out survival figures must be held out from the choice of K too.
-    again = replace(
+    return replace(
         settings,
-        k=settings.k if settings.screen.enabled else k,
+        k=settings.k if settings.screen.enabled else clustering.labels.nunique(),
         stop_after="cluster",
         layers=None,
         features=None,
         features_in=None,
         cluster=replace(settings.cluster, always_try_all=False, view=view),
     )
+
+
+def refit(
+    discovery: Discovery, settings: TrainSettings, references: References, runtime: Runtime
+) -> tuple[list[Discovery], list[Discovery]]:
+    """Repeat discovery from the raw layers: with other seeds, then with each fold left out."""
+    embedding, again = discovery.embedding, refit_settings(discovery, settings)
+    cohort, own = embedding.cohort, settings.verdict
     # Those who were clustered are dealt out evenly, and then the rest.
     shuffled = cohort.patients[
         np.random.default_rng(settings.seed).permutation(len(cohort.patients))
@@ -67,10 +86,12 @@ def assess_replication(
     """Compare the run's subtypes with each refit's, on the patients that both clustered."""
     agreement, by_subtype, by_patient = {}, {}, {}
     for name, refits in {"seeds": seeds, "resamples": resamples}.items():
-        compared = [_compare(labels, r.clustering.labels) for r in refits if r.clustering]
-        agreement[name] = float(pd.Series([each[0] for each in compared], dtype=float).mean())
-        by_subtype[name] = pd.DataFrame([each[1] for each in compared]).mean()
-        by_patient[name] = pd.DataFrame([each[2] for each in compared]).mean()
+        compared = [compare_labels(labels, r.clustering.labels) for r in refits if r.clustering]
+        agreement[name] = float(
+            pd.Series([each.agreement for each in compared], dtype=float).mean()
+        )
+        by_subtype[name] = pd.DataFrame([each.overlap for each in compared]).mean()
+        by_patient[name] = pd.DataFrame([each.stayed for each in compared]).mean()
     subtypes = pd.Index(natural_order(labels), name="subtype")
     # One patient who is alone in every refit would look perfectly stable.
     sizes = labels.value_counts()
@@ -82,8 +103,8 @@ def assess_replication(
     )
 
 
-def _compare(labels: pd.Series, other: pd.Series) -> tuple[float, pd.Series, pd.Series]:
-    """The adjusted Rand index, each subtype's Jaccard overlap with its match, and who stayed."""
+def compare_labels(labels: pd.Series, other: pd.Series) -> Compared:
+    """Match the subtypes one to one, by their overlap."""
     labels, other = labels.align(other, join="inner")
     table = pd.crosstab(labels.to_numpy(), other.to_numpy())
     counts = table.to_numpy()
@@ -91,4 +112,5 @@ def _compare(labels: pd.Series, other: pd.Series) -> tuple[float, pd.Series, pd.
     rows, columns = linear_sum_assignment(jaccard, maximize=True)
     match = pd.Series(table.columns[columns], table.index[rows])
     overlap = pd.Series(jaccard[rows, columns], match.index).reindex(table.index, fill_value=0)
-    return adjusted_rand_score(labels, other), overlap, (labels.map(match) == other).astype(float)
+    stayed = (labels.map(match) == other).astype(float)
+    return Compared(adjusted_rand_score(labels, other), match, overlap, stayed)

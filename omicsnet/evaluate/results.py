@@ -23,6 +23,24 @@ class Replication:
 
 
 @dataclass(frozen=True)
+class Recurrence:
+    """The subtypes in each study, when the others alone discovered them."""
+
+    # One row per study and subtype: study, subtype, patients (called so by the others' subtypes),
+    # overlap (Jaccard, of the subtype with its match in the others), concordance, strength and p
+    # (as in a validation), agreement (of the study's calls with the run's subtypes), and recurs:
+    # `yes`, `no`, `too few` or `not tested`.
+    table: pd.DataFrame
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        """The studies in which every subtype tested recurs, and those in which any was tested."""
+        tested = self.table[self.table["recurs"].isin(("yes", "no"))]
+        whole = (tested["recurs"] == "yes").groupby(tested["study"]).all()
+        return int(whole.sum()), len(whole)
+
+
+@dataclass(frozen=True)
 class Verdict:
     """Each part is None where it does not apply."""
 
@@ -36,3 +54,4 @@ class Verdict:
     selection: Selection | None
     # By topic, in the order in which to say them.
     sentences: dict[str, str]
+    recurrence: Recurrence | None = None

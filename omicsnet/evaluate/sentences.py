@@ -191,6 +191,8 @@ def _headline(result: EndpointSurvival, level: float) -> str:
         return f"{name} cannot be compared between the subtypes ({counts})."
     finding = "differs" if result.p < level else "does not clearly differ"
     test = f"{TEST_NAMES[result.test]} {p_text(result.p)}"
+    if result.by_study is not None and result.test != "selection":
+        test += ", stratified by study"
     if result.optimistic_p is not None:
         test += f", where the plain, optimistic test gives {p_text(result.optimistic_p)}"
     return f"{name} {finding} between the subtypes ({test}; {counts})."

@@ -1,87 +1,221 @@
-"""Carrying a cohort from another platform onto the training scale, when the user asks."""
+"""Placing patients from another platform by a model's summaries, with no retraining."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
-from omicsnet.cohort.data import Cohort, Layer
-from omicsnet.cohort.identifiers import match_patients
-from omicsnet.cohort.read import read_cohort
-from omicsnet.cohort.references import References
-from omicsnet.cohort.tables import read_names
-from omicsnet.errors import InputError
-from omicsnet.model.profiles import LayerProfile, expectations
-from omicsnet.settings.predict import PredictSettings
+from omicsnet.cohort.cells import examples
+from omicsnet.cohort.data import Cohort
+from omicsnet.model.embedder import LayerValues
+from omicsnet.model.offsets import CohortLayer, Evidence, LayerCalibration, from_ranks, has_levels
+from omicsnet.model.summaries import LayerSummary
+from omicsnet.stats.arrays import Floats
 
-# Fewer patients give no usable mean and spread.
+# Fewer patients give no usable mean and spread, and are read one by one.
 MIN_PATIENTS = 10
+MIN_FEATURES = 10
+# A patient who lacks up to this share of a calibration's features is given their means.
+_FEW_ABSENT = 0.05
+# A case mix is refuted where another's log likelihood is this much higher.
+_REFUTED = 5
+_DRAWS = 2000
 
 
-def read_matched(options: PredictSettings, profiles: Mapping[str, LayerProfile]) -> Cohort | None:
-    """Return the training patients whom the settings name, or None if they ask for no matching."""
-    settings = options.match
-    ways = [settings.column is not None, settings.patients is not None, settings.everyone]
-    if settings.cohort is None and not any(ways) and not settings.values:
-        return None
-    if settings.cohort is None or sum(ways) != 1 or ways[0] != bool(settings.values):
-        raise InputError(
-            "Standardising assumes the same case mix, so name the training patients who are like "
-            "the new ones. Give match.cohort=DIR and one of: match.column=NAME with "
-            "match.values=[...], match.patients=FILE, or match.everyone=true."
+@dataclass(frozen=True)
+class Calibration:
+    """One laboratory's offsets and case mix, as estimated from a cohort."""
+
+    layers: dict[str, LayerCalibration]
+    mix: Floats
+    # `assumed` is the training mix, where values that were centred could not show their own.
+    mix_from: Literal["estimated", "stated", "assumed"]
+    patients: int
+    # The mix that fits far better, if the one above is refuted.
+    better_mix: Floats | None = None
+    # The model that it belongs to.
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class Placed:
+    """What the summaries make of some patients. Every table has a row for each of them."""
+
+    # By class; NaN where no layer could be read.
+    probabilities: pd.DataFrame
+    # The balanced accuracy to expect from each patient's features.
+    accuracy: pd.Series
+    # By layer: the number of features read, and why a layer was not.
+    features: pd.DataFrame
+    faults: pd.DataFrame
+    # By layer: the patients who have the same features, and their evidence.
+    evidence: dict[str, list[tuple[pd.Index, Evidence]]]
+
+
+@dataclass(frozen=True)
+class Platform:
+    """A model's summaries, with a laboratory's calibration or else reading by rank."""
+
+    summaries: dict[str, LayerSummary]
+    calibration: Calibration | None = None
+    # By layer: why the cohort could not calibrate it.
+    faults: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def estimate(
+        cls, summaries: Mapping[str, LayerSummary], cohort: Cohort, mix: Floats | None = None
+    ) -> Self:
+        """Calibrate each layer that enough patients have. `mix` states the case mix."""
+        layers, faults = {}, {}
+        for name, summary in summaries.items():
+            if name not in cohort.layers or len(cohort.layers[name].patients) < MIN_PATIENTS:
+                continue
+            values = cohort.layers[name].analysed.reindex(columns=list(summary.features))
+            kept = np.flatnonzero((values.notna().mean() > 0.5) & (values.std() > 0))
+            if len(kept) >= MIN_FEATURES:
+                layer = CohortLayer(summary.keeping(kept), values.to_numpy(float)[:, kept])
+                layers[name] = layer
+                if not layer.has_patterns():
+                    del layers[name]
+                    faults[name] = "lacks the training patterns, as with noise or the wrong names"
+        if not layers:
+            return cls(dict(summaries), None, faults)
+        best = max(layers.values(), key=_says_of_mix)
+        chosen = best.summary.shares if mix is None else mix
+        likeliest, excess = best.best_mix(chosen)
+        estimated = mix is None and best.levels is not None
+        chosen = likeliest if estimated else chosen
+        calibration = Calibration(
+            {name: layer.calibration(chosen) for name, layer in layers.items()},
+            chosen,
+            "estimated" if estimated else "assumed" if mix is None else "stated",
+            len(best.standard),
+            likeliest if excess > _REFUTED and not estimated else None,
         )
-    cohort = read_cohort(
-        Path(settings.cohort).expanduser(),
-        References(None if options.reference is None else Path(options.reference)),
-        layers=list(profiles),
-        expected=expectations(profiles),
+        return cls(dict(summaries), calibration, faults)
+
+    @property
+    def mix(self) -> Floats:
+        """The share of each class that is expected before a patient's values are seen."""
+        shares = next(iter(self.summaries.values())).shares
+        return shares if self.calibration is None else self.calibration.mix
+
+    def place(self, cohort: Cohort) -> Placed:
+        """Read each patient alone."""
+        evidence, faults = {}, pd.DataFrame("", cohort.patients, list(self.summaries))
+        for name, summary in self.summaries.items():
+            if name not in cohort.layers:
+                continue
+            values = cohort.layers[name].analysed
+            evidence[name] = [] if name in self.faults else list(self._read(name, values))
+            for patient in values.index.difference([p for some, _ in evidence[name] for p in some]):
+                fault = self.faults.get(name) or _unread(
+                    summary, values.loc[patient].dropna().index
+                )
+                faults.loc[patient, name] = fault
+        return replace(self._combined(evidence, cohort.patients), faults=faults)
+
+    def values(self, placed: Placed) -> dict[str, pd.DataFrame]:
+        """Return the features that were read, on the training scale."""
+        return {
+            name: pd.concat(
+                pd.DataFrame(own.scores * s.spread + s.mean, patients, list(s.features))
+                for patients, own in groups
+                for s in [own.summary]
+            )
+            for name, groups in placed.evidence.items()
+            if groups
+        }
+
+    def probabilities(self, values: LayerValues, like: Placed) -> pd.DataFrame:
+        """Place other values on the training scale, such as scrambled ones, with the same noise."""
+        evidence: dict[str, list[tuple[pd.Index, Evidence]]] = {name: [] for name in values}
+        for name, frame in values.items():
+            for patients, own in like.evidence[name]:
+                some = frame.loc[frame.index.intersection(patients), list(own.summary.features)]
+                scores = np.nan_to_num((some.to_numpy() - own.summary.mean) / own.summary.spread)
+                evidence[name].append((some.index, replace(own, scores=scores)))
+        return self._combined(evidence, like.probabilities.index, expect=False).probabilities
+
+    def _read(self, name: str, values: pd.DataFrame) -> Iterator[tuple[pd.Index, Evidence]]:
+        summary, own = self.summaries[name], self.calibration and self.calibration.layers.get(name)
+        if own:
+            summary = summary.keeping(pd.Index(summary.features).get_indexer(own.features))
+        cells = values.reindex(columns=list(summary.features)).to_numpy(float)
+        cells = own.scores(cells).clip(-10, 10) if own else cells
+        together = (np.isnan(cells).mean(axis=1) <= _FEW_ABSENT) & bool(own)
+        if own and together.any():
+            scores = np.nan_to_num(cells[together])
+            yield values.index[together], Evidence(summary, scores, own.variances, own.lost)
+        for row in np.flatnonzero(~together):
+            if len(kept := np.flatnonzero(np.isfinite(cells[row]))) < MIN_FEATURES:
+                continue
+            part, scores = summary.keeping(kept), cells[row, kept]
+            if own:
+                evidence = Evidence(part, scores[None], own.variances[kept], own.lost[kept])
+                yield values.index[[row]], evidence
+            elif ranked := from_ranks(part, scores):
+                yield values.index[[row]], ranked
+
+    def _combined(
+        self,
+        evidence: dict[str, list[tuple[pd.Index, Evidence]]],
+        patients: pd.Index,
+        *,
+        expect: bool = True,
+    ) -> Placed:
+        """Layers repeat each other, so they are averaged, each by how much it says."""
+        size, counts = len(self.mix), pd.DataFrame(0, patients, list(self.summaries))
+        products, grams = np.zeros((len(patients), size)), np.zeros((len(patients), size, size))
+        weights = np.zeros(len(patients))
+        for name, groups in evidence.items():
+            for some, own in groups:
+                rows, (along, gram) = patients.get_indexer(some), own.discriminants()
+                weight = own.summary.shares @ gram.diagonal() + 1e-9
+                products[rows] += weight * along
+                grams[rows] += weight * gram
+                weights[rows] += weight
+                counts.loc[some, name] = len(own.summary.features)
+        weights[weights == 0] = np.nan
+        products, grams = products / weights[:, None], grams / weights[:, None, None]
+        logits = products - grams.diagonal(axis1=1, axis2=2) / 2 + np.log(self.mix + 1e-3)
+        accuracy, known = np.full(len(patients), np.nan), np.isfinite(weights) & expect
+        distinct, which = np.unique(grams[known], axis=0, return_inverse=True)
+        accuracy[known] = np.array([_expected_accuracy(gram) for gram in distinct])[which]
+        probabilities = pd.DataFrame(softmax(logits, axis=1), patients)
+        return Placed(
+            probabilities, pd.Series(accuracy, patients), counts, pd.DataFrame(), evidence
+        )
+
+
+def _says_of_mix(layer: CohortLayer) -> tuple[bool, float]:
+    shares = layer.summary.shares
+    return layer.levels is not None, shares @ layer.centred(shares).discriminants()[1].diagonal()
+
+
+def _expected_accuracy(gram: Floats) -> float:
+    """A patient's products are normal about their class's row of `gram`, with it as covariance."""
+    size, generator = len(gram), np.random.default_rng(0)
+    classes = np.arange(_DRAWS) % size
+    noise = generator.multivariate_normal(np.zeros(size), gram, _DRAWS, check_valid="ignore")
+    return float(np.mean((gram[classes] + noise - gram.diagonal() / 2).argmax(axis=1) == classes))
+
+
+def _unread(summary: LayerSummary, features: pd.Index) -> str:
+    """Say why a patient's layer could not be read."""
+    if (count := features.isin(summary.features).sum()) < MIN_FEATURES:
+        return (
+            f"has {count} of the model's features, and {MIN_FEATURES} are needed: the file has "
+            f"{examples(features, 3) or 'none'}, and the model {examples(summary.features, 3)} "
+            "(for probes, put the platform's GPL table beside the data, or give a feature_map)"
+        )
+    remedy = f"call {MIN_PATIENTS} or more patients together, or give a saved calibration="
+    if not has_levels(summary.mean, summary.spread):
+        return f"cannot be read by rank, as the training values were centred by feature ({remedy})"
+    return (
+        "does not rank the features as the training data do: the values may be centred by "
+        f"feature, wrongly named or noise (if centred, {remedy})"
     )
-    if settings.column is not None:
-        column = cohort.column(settings.column, setting="match.column")
-        text = column.dropna().astype(str).str.removesuffix(".0")
-        wanted = [str(value) for value in settings.values]
-        if unknown := sorted(set(wanted) - set(text)):
-            raise InputError(
-                f"match.values names {unknown[0]!r}, which no patient has in {settings.column!r}. "
-                f"Choose from: {', '.join(sorted(set(text))[:20])}."
-            )
-        return cohort.subset(text.index[text.isin(wanted)])
-    if settings.patients is not None:
-        names = read_names(Path(settings.patients).expanduser())
-        return cohort.subset(sorted(match_patients(settings.patients, names, cohort.patients)))
-    return cohort
-
-
-def can_standardise(profile: LayerProfile) -> bool:
-    """Mutations and copy-number calls mean the same on every platform."""
-    return profile.scale not in ("binary", "calls")
-
-
-def standardise(profile: LayerProfile, layer: Layer, like: Cohort) -> pd.DataFrame:
-    """Give each feature of `layer` the mean and spread that it has in the patients of `like`."""
-    counts = {
-        "the new cohort": len(layer.patients),
-        "the matched training patients": len(like.layers[layer.name].patients)
-        if layer.name in like.layers
-        else 0,
-    }
-    for who, count in counts.items():
-        if count < MIN_PATIENTS:
-            raise InputError(
-                f"Standardising {layer.name} needs {MIN_PATIENTS} or more patients on each side, "
-                f"but {count} of {who} have it. Give more patients, or leave it out with layers=."
-            )
-    matched = profile.analysed(like.layers[layer.name])
-    covered = matched.notna().to_numpy().mean() >= 0.5
-    distance = np.median(profile.factors.distance(matched.to_numpy(np.float64)))
-    if not covered or distance > profile.patient_limits["distance"]:
-        raise InputError(
-            f"The {layer.name} values of {like.name} are unlike those that the model learned from. "
-            "match.cohort must be the training cohort."
-        )
-    values = profile.analysed(layer, layer.scale).astype(np.float64)
-    spread = values.std()
-    # A feature that does not vary says nothing about any patient, and counts as absent.
-    values = (values - values.mean()) / spread.where(spread > 0) * matched.std() + matched.mean()
-    return values.clip(0, 1) if profile.scale == "beta" else values

@@ -40,7 +40,9 @@ def to_override(argument: str, schema: type, groups: Collection[str], *, sweep: 
             raise unknown_key(key, [*known, *groups])
         return f"++{key}={text}"
     allowed = alternatives(known[key])
-    if allowed - {type(None)} == {str}:
+    # Where a setting takes one path or a list of them, a folder's name may start with a bracket.
+    one = str in allowed and (not text.startswith("[") or os.path.lexists(text))
+    if allowed - {type(None)} == {str} or (list in allowed and one):
         text = _as_text(text, may_split=sweep and key != "out")
     elif list in allowed and text != "null" and not text.startswith(("[", "$")) and not sweep:
         text = f"[{text}]"

@@ -214,15 +214,17 @@ def _mode(logger: LoggerSettings) -> str:
 
 
 def _sendable(settings: TrainSettings) -> dict[str, Any]:
-    values = flatten(dataclasses.asdict(settings))
-    if settings.logger.send_paths:
-        return values
+    values, logger = flatten(dataclasses.asdict(settings)), settings.logger
+    identifying = () if logger.send_patient_data else ("exclude", "include.sample")
     return {
         key: value
         for key, value in values.items()
-        if key != "out" and not (isinstance(value, str) and _is_path(value))
+        if key.lower() not in identifying
+        and (logger.send_paths or (key != "out" and not _is_path(value)))
     }
 
 
-def _is_path(text: str) -> bool:
-    return os.sep in text or os.path.lexists(text)
+def _is_path(value: object) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(item, str) and os.sep in item for item in value)
+    return isinstance(value, str) and (os.sep in value or os.path.lexists(value))

@@ -38,6 +38,8 @@ class PrepareSettings:
     set_aside: list[Literal["duplicates", "normals"]] = field(
         default_factory=lambda: ["duplicates", "normals"]
     )
+    # The clinical column of studies, whose offsets and scales are taken out; null leaves them in.
+    study: str | None = "study"
     # Clinical columns whose effect is removed before embedding, such as a batch.
     remove: list[str] = field(default_factory=list)
 

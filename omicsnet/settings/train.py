@@ -1,7 +1,7 @@
 """All the settings of a training run."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.classifier import ClassifierSettings
@@ -27,9 +27,25 @@ IN_MEMORY = "(given in Python)"
 
 
 @dataclass(frozen=True)
+class WithinSettings:
+    # An earlier run, within one of whose subtypes this run looks for finer ones.
+    run: str | None = None
+    # That subtype, such as C1.
+    subtype: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.run is None) != (self.subtype is None):
+            raise ValueError("within.run=RUN and within.subtype=C1 go together. Give both.")
+
+
+@dataclass(frozen=True)
 class TrainSettings:
-    # A folder of tables or a cohort.yaml; null simulates a cohort.
-    cohort: str | None = None
+    # A folder of tables or a cohort.yaml, or a list of several studies; null simulates a cohort.
+    cohort: str | list[str] | None = None
+    # By clinical column: the values that a patient must have, or a range such as {min:50,max:70}.
+    include: dict[str, Any] = field(default_factory=dict)
+    # The patients to leave out: identifiers, or files of them.
+    exclude: list[str] = field(default_factory=list)
     # The run folder; null takes a new one under runs/.
     out: str | None = None
     # A folder of reference sets: gene table, probe annotation, gene sets, signatures.
@@ -53,6 +69,7 @@ class TrainSettings:
     # What a sweep ranks by: `replication` (then held-out loss), or the `gap` between the
     # training and validation losses.
     rank_by: Ranking = "replication"
+    within: WithinSettings = field(default_factory=WithinSettings)
     prepare: PrepareSettings = field(default_factory=PrepareSettings)
     autoencoder: AutoencoderSettings = field(default_factory=AutoencoderSettings)
     screen: ScreenSettings = field(default_factory=ScreenSettings)

@@ -40,16 +40,19 @@ class CoxFit:
 class RiskSets:
     """Who is at risk at each event. The methods take patients in the order `order`."""
 
-    def __init__(self, time: Floats, event: Bools) -> None:
-        # Latest first and, at one time, the censored first: a risk set is then a leading slice,
-        # and it ends with the events of that time.
-        self.order = np.lexsort((event, -time))
-        self.event = event[self.order]
+    def __init__(self, time: Floats, event: Bools, strata: Ints | None = None) -> None:
+        # Latest first and, at one time, the censored first: a risk set is then a slice from the
+        # start of its stratum, and it ends with the events of that time.
+        strata = np.zeros(len(time), int) if strata is None else strata
+        self.order = np.lexsort((event, -time, strata))
+        self.event, strata = event[self.order], strata[self.order]
         rows = np.flatnonzero(self.event)
+        moments = strata[rows] + 1j * -time[self.order][rows]  # these sort by both parts
         _, first, tie, size = np.unique(
-            -time[self.order][rows], return_index=True, return_inverse=True, return_counts=True
+            moments, return_index=True, return_inverse=True, return_counts=True
         )
         self._start, self._end = rows[first][tie], (rows[first] + size)[tie]
+        self._opening = np.searchsorted(strata, strata[rows])
         # Efron: the tied events leave the risk set by equal fractions.
         self._gone = ((rows - self._start) / size[tie])[:, None]
 
@@ -57,7 +60,8 @@ class RiskSets:
         """Sum patients by columns over each event's risk set."""
         running = np.zeros((len(values) + 1, values.shape[1]))
         np.cumsum(values, axis=0, out=running[1:])
-        return np.asarray((1 - self._gone) * running[self._end] + self._gone * running[self._start])
+        total = (1 - self._gone) * running[self._end] + self._gone * running[self._start]
+        return np.asarray(total - running[self._opening] if self._opening.any() else total)
 
     def always_highest(self, values: Floats) -> Bools:
         """Say of each column whether every event has the highest value of those at risk."""
@@ -69,6 +73,7 @@ class RiskSets:
         gone, length = self._gone[:, 0], len(self.event) + 1
         steps = np.bincount(self._end, (1 - gone) * by_event, length)
         steps = steps + np.bincount(self._start, gone * by_event, length)
+        steps = steps - np.bincount(self._opening, by_event, length)
         return np.asarray(np.cumsum(steps[::-1])[::-1][1:], dtype=np.float64)
 
 
@@ -125,9 +130,9 @@ def _fit_block(sets: RiskSets, features: Floats) -> Floats:
     return np.where(~infinite & (np.abs(drift) < _DRIFT), estimates, np.nan)
 
 
-def fit_cox(time: Floats, event: Bools, design: Floats) -> CoxFit:
-    """Fit one model to all the columns, of which there may be none."""
-    sets = RiskSets(time, event)
+def fit_cox(time: Floats, event: Bools, design: Floats, strata: Ints | None = None) -> CoxFit:
+    """Fit one model to all the columns, of which there may be none, with a baseline by stratum."""
+    sets = RiskSets(time, event, strata)
     x, scale = _standardise(design[sets.order])
     values, vectors = np.linalg.eigh(_derivatives(sets, x, np.zeros(x.shape[1]))[2])
     free = values > 1e-8
@@ -164,14 +169,19 @@ def likelihood_ratio_p(full: CoxFit, nested: CoxFit) -> float:
 
 
 def proportional_hazards_p(
-    time: Floats, event: Bools, design: Floats, fit: CoxFit, terms: Sequence[Ints]
+    time: Floats,
+    event: Bools,
+    design: Floats,
+    fit: CoxFit,
+    terms: Sequence[Ints],
+    strata: Ints | None = None,
 ) -> Floats:
     """Test each set of columns for an effect that changes with time, as R's `cox.zph`.
 
     This is Grambsch and Therneau's score test, with time on the Kaplan-Meier scale. lifelines has
     only an approximation to it, and cannot test the subtypes' columns together.
     """
-    sets, curve = RiskSets(time, event), kaplan_meier(time, event)
+    sets, curve = RiskSets(time, event, strata), kaplan_meier(time, event)
     x, scale = _standardise(design[sets.order])
     clock = np.r_[1, curve["survival"]][curve.index.searchsorted(time[sets.order][sets.event])]
     clock -= clock.mean()

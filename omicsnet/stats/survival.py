@@ -73,16 +73,33 @@ def logrank(time: Floats, event: Bools, group: Ints, strata: Ints | None = None)
 
 
 def permutation_logrank(
-    time: Floats, event: Bools, group: Ints, *, permutations: int, seed: int
+    time: Floats,
+    event: Bools,
+    group: Ints,
+    strata: Ints | None = None,
+    *,
+    permutations: int,
+    seed: int,
 ) -> float:
     """Return the log-rank p-value by shuffling the groups, which holds however small they are.
 
     The statistic is Peto's form, the sum of (observed - expected)^2 / expected: each patient's
     part in it is fixed, and it allows for groups that are followed for different times.
     """
-    _, position, leaving = np.unique(time, return_inverse=True, return_counts=True)
-    hazard = np.cumsum(np.bincount(position, event) / np.cumsum(leaving[::-1])[::-1])[position]
-    parts = np.column_stack([event, hazard])
+    parts, stratum_rows = (
+        np.column_stack([event, 0.0 * time]),
+        list(_each_stratum(strata, len(time))),
+    )
+    for rows in stratum_rows:
+        _, position, leaving = np.unique(time[rows], return_inverse=True, return_counts=True)
+        steps = np.bincount(position, event[rows]) / np.cumsum(leaving[::-1])[::-1]
+        parts[rows, 1] = np.cumsum(steps)[position]
+
+    def shuffled(count: int) -> Ints:
+        groups = np.tile(group, (count, 1))
+        for rows in stratum_rows:
+            groups[:, rows] = rng.permuted(groups[:, rows], axis=1)
+        return groups
 
     def statistic(groups: Ints) -> Floats:
         observed, expected = np.stack([(groups == g) @ parts for g in np.unique(group)]).T
@@ -91,8 +108,7 @@ def permutation_logrank(
 
     rng, size = np.random.default_rng(seed), max(1, min(500, _CELLS_AT_ONCE // len(time)))
     batches = (
-        statistic(rng.permuted(np.tile(group, (min(size, permutations - done), 1)), axis=1))
-        for done in range(0, permutations, size)
+        statistic(shuffled(min(size, permutations - done))) for done in range(0, permutations, size)
     )
     return float(sequential_p(statistic(group[None])[0], batches, stop_after=400)[0][0])
 

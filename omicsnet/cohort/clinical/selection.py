@@ -1,7 +1,9 @@
-"""Choosing patients by cohort.yaml's `include` and `exclude`."""
+"""Choosing patients by `include` and `exclude`, in cohort.yaml or in a command."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,31 +13,48 @@ from omicsnet.cohort.clinical.roles import main_stage
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.identifiers import Origins, origin, respell
 from omicsnet.cohort.inputs import Inputs
-from omicsnet.cohort.spec import Bounds
+from omicsnet.cohort.spec import Bounds, checked_spec
 from omicsnet.cohort.tables import read_names
 from omicsnet.errors import InputError
 
 
-def choose_patients(cohort: Cohort, inputs: Inputs, origins: Origins) -> Cohort:
+_FILE, _COMMAND = "cohort.yaml", "The command"
+
+
+def subgroup(cohort: Cohort, include: Mapping[str, Any], exclude: Sequence[str]) -> Cohort:
+    """Apply a command's `include` and `exclude`, which read as they do in cohort.yaml."""
+    if not include and not exclude:
+        return cohort
+    spec = checked_spec({"include": _as_text(include), "exclude": list(exclude)}, _COMMAND)
+    return choose_patients(cohort, Inputs(spec, Path(), cohort.name), {}, _COMMAND)
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {str(name): _as_text(item) for name, item in value.items()}
+    return [_as_text(item) for item in value] if isinstance(value, list) else as_text(value)
+
+
+def choose_patients(
+    cohort: Cohort, inputs: Inputs, origins: Origins, source: str = _FILE
+) -> Cohort:
     """Apply each condition in turn, and record how many patients it leaves."""
     spec, kept = inputs.spec, pd.Series(True, cohort.patients)
-    steps, notes = [("with any layer", len(kept))], list(cohort.notes)
+    steps, notes = list(cohort.attrition or [("with any layer", len(kept))]), list(cohort.notes)
     for name, condition in spec.include.items():
         if name.lower() == "sample" and not isinstance(condition, Bounds):
-            kept &= kept.index.isin(_listed(condition, cohort, inputs, origins, notes))
+            kept &= kept.index.isin(_listed(condition, cohort, inputs, origins, notes, source))
             step = "listed in `include`"
         else:
-            kept &= _meets(cohort, name, condition)
+            kept &= _meets(cohort, name, condition, source)
             step = f"{name} is {_in_words(condition)}"
         steps.append((step, int(kept.sum())))
     if spec.exclude:
-        kept &= ~kept.index.isin(_listed(spec.exclude, cohort, inputs, origins, notes))
+        kept &= ~kept.index.isin(_listed(spec.exclude, cohort, inputs, origins, notes, source))
         steps.append(("not listed in `exclude`", int(kept.sum())))
     if len(kept) and not kept.any():
         counts = "; ".join(f"{step}: {count}" for step, count in steps)
-        raise InputError(
-            f"cohort.yaml leaves no patients ({counts}). Loosen `include` or `exclude`."
-        )
+        raise InputError(f"{source} leaves no patients ({counts}). Loosen `include` or `exclude`.")
     if not kept.all():
         cohort = cohort.subset(kept.index[kept])
         notes += [f"No chosen patient has {n}." for n, v in cohort.layers.items() if v.values.empty]
@@ -44,7 +63,12 @@ def choose_patients(cohort: Cohort, inputs: Inputs, origins: Origins) -> Cohort:
 
 
 def _listed(
-    entries: Sequence[str], cohort: Cohort, inputs: Inputs, origins: Origins, notes: list[str]
+    entries: Sequence[str],
+    cohort: Cohort,
+    inputs: Inputs,
+    origins: Origins,
+    notes: list[str],
+    source: str,
 ) -> list[str]:
     """Return the patients named, directly or in files."""
     names = []
@@ -56,8 +80,10 @@ def _listed(
     patients = [spelling.get(name, name) for name in patients]
     if unknown := [name for name in patients if name not in known]:
         notes.append(
-            f"cohort.yaml lists {len(unknown)} who are not in the cohort: {examples(unknown)}."
+            f"{source} lists {len(unknown)} who are not in the cohort: {examples(unknown)}."
         )
+        if source == _COMMAND and len(unknown) == len(patients):
+            raise InputError(f"{notes[-1]} Its patients are named as in {examples(known, 3)}.")
     return patients
 
 
@@ -68,13 +94,11 @@ def _in_words(condition: list[str] | Bounds) -> str:
     return " and ".join(f"{words} {bound:g}" for words, bound in bounds if bound is not None)
 
 
-def _meets(cohort: Cohort, name: str, condition: list[str] | Bounds) -> pd.Series:
-    values = cohort.column(name, setting="`include` in cohort.yaml")
+def _meets(cohort: Cohort, name: str, condition: list[str] | Bounds, source: str) -> pd.Series:
+    values = cohort.column(name, setting=f"`include` in {source.lower()}")
     if isinstance(condition, Bounds):
         if not pd.api.types.is_numeric_dtype(values):
-            raise InputError(
-                f"cohort.yaml gives a range for {name}, which is text. List its values."
-            )
+            raise InputError(f"{source} gives a range for {name}, which is text. List its values.")
         low = -np.inf if condition.min is None else condition.min
         return values.between(low, np.inf if condition.max is None else condition.max)
     everyone = cohort.clinical[values.name].dropna().unique()
@@ -83,7 +107,7 @@ def _meets(cohort: Cohort, name: str, condition: list[str] | Bounds) -> pd.Serie
         matching = [value for value in everyone if _same(value, wanted, "stage" in name.lower())]
         if not matching:
             raise InputError(
-                f"cohort.yaml includes {name} {wanted!r}, which no patient has. "
+                f"{source} includes {name} {wanted!r}, which no patient has. "
                 f"Choose from: {examples(sorted(map(as_text, everyone)), 20)}."
             )
         allowed += matching

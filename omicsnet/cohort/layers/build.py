@@ -196,7 +196,8 @@ def _named(
     )
     log.notes += notes
     if spec.feature_map:
-        genes = features.read_feature_map(context.inputs.path(spec.feature_map), values.index, kind)
+        path = context.inputs.path(spec.feature_map)
+        genes = features.read_feature_map(path, values.index, kind, log.notes)
     elif genes is None and matrix.genes is not None:
         genes = gene_lists(under_plain_names(matrix.genes))
     elif genes is None and kind not in ("rppa", "methylation", "mirna"):

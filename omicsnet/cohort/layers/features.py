@@ -7,6 +7,7 @@ import pandas as pd
 
 from omicsnet.cohort.cells import examples, find_column
 from omicsnet.cohort.data import Kind
+from omicsnet.cohort.formats import geo
 from omicsnet.cohort.formats.annotations import gene_lists
 from omicsnet.cohort.naming import kind_of_features, names_identifiers, without_suffixes
 from omicsnet.cohort.references import References
@@ -68,8 +69,23 @@ def merge_repeats(values: pd.DataFrame, scale: Scale) -> tuple[pd.DataFrame, lis
     ]
 
 
-def read_feature_map(path: Path, features: pd.Index, kind: Kind) -> pd.Series:
-    """Read a table of features and their genes, with or without a header."""
+def read_feature_map(path: Path, features: pd.Index, kind: Kind, notes: list[str]) -> pd.Series:
+    """Read a GEO platform's table, or any table of features and their genes."""
+    genes = geo.platform_genes(path) if geo.is_platform(path) else None
+    genes = _table_of_genes(path, features, kind) if genes is None else genes
+    if not genes.index.isin(features).any():
+        fault = (
+            f"{path} maps none of the layer's features. It has {examples(genes.index)}; "
+            f"the layer has {examples(features)}."
+        )
+        # The probes of a series may have been turned into genes already.
+        if not (geo.is_platform(path) and features.isin(gene_lists(genes)).any()):
+            raise InputError(fault)
+        notes.append(fault)
+    return gene_lists(genes[genes.index.isin(features)])
+
+
+def _table_of_genes(path: Path, features: pd.Index, kind: Kind) -> pd.Series:
     table = read_rows(open_sheet(path))
     if table.shape[1] < 2 or table.empty:
         raise InputError(f"{path} needs two columns: a feature, and its gene or genes.")
@@ -80,13 +96,7 @@ def read_feature_map(path: Path, features: pd.Index, kind: Kind) -> pd.Series:
     feature = max(candidates, key=lambda column: features.isin(names[column]).sum())
     if gene is None:
         gene = next(column for column in table if column != feature)
-    genes = table[gene].set_axis(names[feature]).iloc[int(names_identifiers(titles[gene])) :]
-    if not genes.index.isin(features).any():
-        raise InputError(
-            f"{path} maps none of the layer's features. It has {examples(genes.index)}; "
-            f"the layer has {examples(features)}."
-        )
-    return gene_lists(genes[genes.index.isin(features)])
+    return table[gene].set_axis(names[feature]).iloc[int(names_identifiers(titles[gene])) :]
 
 
 def reference_genes(features: pd.Index, references: References) -> pd.Series | None:

@@ -9,8 +9,9 @@ from omicsnet.cluster.results import Structure
 from omicsnet.evaluate.results import Replication, Verdict
 from omicsnet.report.blocks import Block, Plot, Table
 from omicsnet.report.charts.groups import bars, pair_cells
+from omicsnet.report.charts.matrix import matrix
 from omicsnet.report.palette import DOUBTED, FAINT, GREY, HIGH, PARTLY, SUPPORTED, Palette
-from omicsnet.report.sheet import Sheet
+from omicsnet.report.sheet import Sheet, short
 from omicsnet.wording import heading, p_text
 
 _KINDS = {
@@ -62,6 +63,17 @@ def _replication(replication: Replication, palette: Palette) -> Iterator[Block]:
     yield Table("replication_by_patient", "Replication by patient", rows, caption, excerpt=excerpt)
 
 
+def _draw_recurrence(table: pd.DataFrame, palette: Palette, sheet: Sheet) -> None:
+    rows, subtypes = table.set_index(["study", "subtype"]), palette.among(table["subtype"])
+    recurs = rows["recurs"].unstack(sort=False)[subtypes].set_axis(palette.labels(subtypes), axis=1)
+    shade = (
+        recurs.map({"yes": 0.6, "no": -0.6}.get)
+        .astype(float)
+        .rename(index=partial(short, limit=28))
+    )
+    matrix(sheet, -shade, limits=(-1, 1), key="", texts=recurs, cell=(0.6, 0.2))
+
+
 def _draw_confounding(table: pd.DataFrame, sheet: Sheet) -> None:
     rows = table.sort_values("effect", ascending=False, kind="stable").head(_MAX_BARS)
     colours = [HIGH if confounded else GREY for confounded in rows["confounded"]]
@@ -81,6 +93,11 @@ def evidence_blocks(verdict: Verdict, palette: Palette) -> Iterator[Block]:
         yield from _structure(verdict.structure, palette)
     if verdict.replication:
         yield from _replication(verdict.replication, palette)
+    if verdict.recurrence:
+        title, rows = "Recurrence in each study", verdict.recurrence.table
+        caption = "Does the subtype recur in the study, when only the other studies discover it?"
+        yield Plot("recurrence", title, caption, partial(_draw_recurrence, rows, palette))
+        yield Table("recurrence", title, rows)
     if verdict.confounding and len(table := verdict.confounding.table):
         caption = "Technical variables against the subtypes. Red marks a possible confounder."
         yield Plot("confounding", "Confounding", caption, partial(_draw_confounding, table))

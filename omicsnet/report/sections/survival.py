@@ -102,6 +102,15 @@ def _draw_strata(strata: Strata, palette: Palette, sheet: Sheet) -> None:
         kaplan_meier(sheet, curves, palette, title=f"{strata.column}: {level}", note=note)
 
 
+def _draw_studies(studies: pd.DataFrame, palette: Palette, sheet: Sheet) -> None:
+    sheet.columns = 1
+    for subtype in palette.among(studies["subtype"]):
+        rows = studies[studies["subtype"] == subtype]
+        rows = rows.set_axis([short(name, 28) for name in rows["study"]])
+        colours = [GREY] * (len(rows) - 1) + [palette.colours[subtype]]
+        forest(sheet, rows, colours, title=f"{palette.names[subtype]} vs the rest", scale=studies)
+
+
 def _draw_interaction(interaction: Interaction, palette: Palette, sheet: Sheet) -> None:
     effects = interaction.effects
     names = [
@@ -150,6 +159,13 @@ def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterat
         yield Table(
             f"hazard_ratios_{stem}", f"{title}: hazard ratios", hazard_rows(models, palette)
         )
+    if (studies := survival.by_study) is not None:
+        name, by = f"forest_by_study_{stem}", f"{title} in each study"
+        caption = (
+            f"Each subtype against the rest. The other models are stratified by study.{caveat}"
+        )
+        yield Plot(name, by, caption, partial(_draw_studies, studies, palette))
+        yield Table(name, by, studies)
     if len(survival.pairs) > 1:
         caption = f"Each cell is the FDR of the log-rank test between two subtypes.{caveat}"
         draw = partial(_draw_pairs, survival.pairs, palette)

@@ -35,6 +35,10 @@ def _answers(verdict: Verdict, level: float) -> dict[str, Answer]:
         answers["structure"] = _STRUCTURE[verdict.structure.kind]
     if verdict.replication and verdict.replication.by_subtype["resamples"].notna().any():
         answers["replication"] = f"Index {verdict.replication.resample_agreement:.2f}", "neutral"
+    if verdict.recurrence and verdict.recurrence.counts[1]:
+        whole, tested = verdict.recurrence.counts
+        tone: Tone = "good" if whole == tested else "mixed" if whole else "bad"
+        answers["studies"] = f"Recur in {whole} of {tested}", tone
     endpoints = verdict.prognosis.endpoints.values() if verdict.prognosis else ()
     if differs := [survival.p < level for survival in endpoints if survival.p is not None]:
         partly: Answer = ("Some endpoints", "mixed") if any(differs) else ("No evidence", "neutral")
