@@ -8,6 +8,7 @@ import pandas as pd
 
 from omicsnet.cohort.data import Cohort, Layer
 from omicsnet.describe.results import Panel
+from omicsnet.heads.selection import forward_selection
 from omicsnet.settings.survival import PanelSettings
 from omicsnet.stats.arrays import Bools, Floats, Ints
 from omicsnet.stats.categories import encode, stratified_folds
@@ -15,8 +16,6 @@ from omicsnet.stats.groups import anova, group_moments
 
 _MIN_KNOWN_SHARE = 0.8
 _SHORTLIST = 1000
-# Added to the variance that a feature has left, so that a near copy of a chosen one gains little.
-_DAMPING = 0.2
 
 
 @dataclass(frozen=True)
@@ -100,22 +99,7 @@ def _ranked(candidates: Candidates, training: Bools, count: int) -> pd.DataFrame
     values = candidates.best(max(_SHORTLIST, count), training).astype(np.float64)
     known = values[training]
     scaled = ((values - known.mean()) / known.std(ddof=0).replace(0, np.nan)).fillna(0)
-    picked = _forward_selection(scaled.to_numpy()[training], candidates.codes[training], count)
+    members = candidates.codes[training, None] == np.unique(candidates.codes[training])
+    response = members / np.sqrt(members.mean(axis=0))
+    picked = forward_selection(scaled.to_numpy()[training], response, count)
     return scaled.iloc[:, picked]
-
-
-def _forward_selection(x: Floats, codes: Ints, count: int) -> list[int]:
-    """Add, one at a time, the feature that most improves a ridge regression on the subtypes."""
-    members = codes[:, None] == np.unique(codes)
-    covariance = x.T @ x / len(x) + _DAMPING * np.eye(x.shape[1])
-    signal = x.T @ (members / np.sqrt(members.mean(axis=0))) / len(x)
-    picked: list[int] = []
-    for _ in range(count):
-        gain = (signal**2).sum(axis=1) / covariance.diagonal().clip(_DAMPING)
-        gain[picked] = -1
-        best = int(gain.argmax())
-        picked.append(best)
-        explained = covariance[:, [best]] / covariance[best, best]
-        signal -= explained * signal[best]
-        covariance -= explained * covariance[best]
-    return picked

@@ -55,6 +55,13 @@ class Plan:
     held: Bools
     # The rows that the fusion learns from.
     fusing: Bools
+    # By row, where classes are weighted.
+    weights: Floats | None = None
+
+    @property
+    def row_weights(self) -> Floats:
+        """Each row's weight, which is 1 unless classes are weighted."""
+        return np.ones(len(self.target)) if self.weights is None else self.weights
 
     @property
     def classes(self) -> int:
@@ -94,6 +101,10 @@ class Problem:
         rows = self.plan.training[fit]
         return self.inputs(fit)[rows], self.plan.target[rows]
 
+    def training_weights(self, fit: int = -1) -> Floats | None:
+        """Return the weights of the rows of `training_set`, if classes are weighted."""
+        return None if self.plan.weights is None else self.plan.weights[self.plan.training[fit]]
+
     def out_of_fold(self, train: Callable[[int], Callable[[Floats], Floats]]) -> Floats:
         """Return each row's probabilities from the fit that held it out (zeros if none did)."""
         probabilities = np.zeros((len(self.plan.target), self.plan.classes))
@@ -104,7 +115,8 @@ class Problem:
     def loss(self, out_of_fold: Floats) -> float:
         """The mean log loss of the held-out rows."""
         rows = self.plan.held.any(axis=0)
-        return float(-logarithm(out_of_fold[rows, self.plan.target[rows]]).mean())
+        logs = logarithm(out_of_fold[rows, self.plan.target[rows]])
+        return float(-np.average(logs, weights=self.plan.row_weights[rows]))
 
 
 @dataclass(frozen=True)

@@ -40,8 +40,9 @@ def learn_logistic(problem: Problem, settings: LogisticSettings) -> Learned:
     def train(cost: float, fit: int) -> NetworkClassifier:
         inputs, target = problem.training_set(fit)
         # A weight on every row is the same as C, which scikit-learn 1.10 deprecates.
+        weights = cost * problem.plan.row_weights[problem.plan.training[fit]]
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = LogisticRegression(max_iter=200).fit(inputs, target, np.full(len(target), cost))
+            model = LogisticRegression(max_iter=200).fit(inputs, target, weights)
         weight, bias = model.coef_.T, model.intercept_
         if len(bias) == 1:
             weight, bias = np.hstack([np.zeros_like(weight), weight]), np.append(0.0, bias)
@@ -92,7 +93,7 @@ def learn_svm(problem: Problem, settings: SvmSettings) -> Learned:
         features = basis.transform(inputs)
         kernel = features @ features.T
         for cost in costs:
-            model = SVC(C=cost, kernel="precomputed").fit(kernel, target)
+            model = SVC(C=cost, kernel="precomputed").fit(kernel, target, problem.training_weights(fit))
             duals, bias = pair_weights(model)
             weights = basis.normalization_.T @ (features[model.support_].T @ duals)
             yield KernelSum(basis.components_, gamma, weights, bias)
@@ -136,7 +137,8 @@ def learn_forest(problem: Problem, settings: ForestSettings) -> Learned:
     def grow(forest: RandomForestClassifier, fit: int = -1) -> RandomForestClassifier:
         # In a small forest a row may be in every bag, which scikit-learn warns of.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            return forest.set_params(oob_score=fit == -1).fit(*problem.training_set(fit))
+            forest.set_params(oob_score=fit == -1)
+            return forest.fit(*problem.training_set(fit), problem.training_weights(fit))
 
     def seedling(features: str | float, leaf_size: int) -> RandomForestClassifier:
         return RandomForestClassifier(

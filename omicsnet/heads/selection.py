@@ -8,6 +8,9 @@ from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.groups import Moments, anova, divide, group_moments, tukey
 from omicsnet.stats.moderated import moderated_t_of_betas
 
+# Added to the variance that a feature has left, so that a near copy of a chosen one gains little.
+_DAMPING = 0.2
+
 
 def _take_turns(strength: Floats, count: int) -> Ints:
     """Let each comparison (row) pick its strongest features in turn, so that none goes without."""
@@ -51,3 +54,19 @@ def rank_by_moderated_t(
     best = _take_turns(np.abs(contrasts.t), settings.max_features)
     differs = (benjamini_hochberg(contrasts.p)[:, best] < settings.level).any(axis=0)
     return _passing_first(probes[best], differs & variable[probes[best]])
+
+
+def forward_selection(x: Floats, response: Floats, count: int) -> list[int]:
+    """Add, one at a time, the standardised feature that most improves a ridge regression."""
+    covariance = x.T @ x / len(x) + _DAMPING * np.eye(x.shape[1])
+    signal = x.T @ response / len(x)
+    picked: list[int] = []
+    for _ in range(count):
+        gain = (signal**2).sum(axis=1) / covariance.diagonal().clip(_DAMPING)
+        gain[picked] = -1
+        best = int(gain.argmax())
+        picked.append(best)
+        explained = covariance[:, [best]] / covariance[best, best]
+        signal -= explained * signal[best]
+        covariance -= explained * covariance[best]
+    return picked

@@ -58,12 +58,12 @@ def weight_grid(learners: int) -> Floats:
     return np.asarray((np.diff(cuts) - 1) / _WEIGHT_STEPS)
 
 
-def fit_weights(probabilities: list[Floats], target: Ints) -> WeightedMean:
-    """Choose the weights with the least log loss."""
+def fit_weights(probabilities: list[Floats], target: Ints, rows: Floats | float = 1.0) -> WeightedMean:
+    """Choose the weights with the least log loss. `rows` weighs each row in that."""
     right = np.column_stack([each[np.arange(len(target)), target] for each in probabilities])
     grid = weight_grid(len(probabilities))
     blocks = np.array_split(grid, len(grid) // 256 + 1)
-    fits = np.concatenate([logarithm(block @ right.T).sum(axis=1) for block in blocks])
+    fits = np.concatenate([(logarithm(block @ right.T) * rows).sum(axis=1) for block in blocks])
     # Among equally good weights, take the most even.
     return WeightedMean(grid[np.argmax(fits - 1e-6 * np.square(grid).sum(axis=1))])
 
@@ -92,10 +92,12 @@ def fit_stack(
         unseen = meta_features
     target, whole = plan.target[plan.fusing], replace(settings, scheme="out_of_fold")
     head_plan = plan_fits(target, plan.patients[plan.fusing], whole, problem.seed)
+    if plan.weights is not None:
+        head_plan = replace(head_plan, weights=plan.weights[plan.fusing])
     head_problem = Problem(head_plan, np.hstack(meta_features)[None], problem.seed)
 
     def linear(head: Problem) -> Learned:
-        mean = fit_weights(meta_features, target)
+        mean = fit_weights(meta_features, target, head_plan.row_weights)
         return Learned(
             mean, mean(head.inputs()), dict(zip(base, mean.weights.tolist(), strict=True))
         )

@@ -64,6 +64,10 @@ class Embedder:
             for name, transform in self.transforms.items()
             if name in values
         }
+        return self.read_prepared(prepared)
+
+    def read_prepared(self, prepared: LayerValues) -> Inputs:
+        """Do the same from values that have been through the transforms."""
         return [self._read(part, prepared) for part in self.parts]
 
     def place(self, inputs: Inputs, patients: pd.Index, shown: Bools | None = None) -> pd.DataFrame:

@@ -37,7 +37,8 @@ def select_features(
     # In centred data, zero is an ordinary value and not a feature that went undetected.
     if layer.kind in EXPRESSION_KINDS and summary["lowest"].min() >= 0:
         keep &= summary["zero"] <= settings.max_zero_share
-    if layer.scale == "binary" and settings.scaling == "adaptive":
+    by_kind = settings.scaling in ("adaptive", "normal")
+    if layer.scale == "binary" and by_kind:
         carriers = 1 - summary["zero"] - summary["missing"]
         recurrent = keep & (carriers >= max(_MIN_CARRIERS, 3 / len(layer.patients)))
         keep = recurrent if recurrent.any() else keep
@@ -50,7 +51,7 @@ def select_features(
             "by the annotation. Leave the layer out with layers=[...], or raise "
             "prepare.max_zero_share or prepare.max_missing_share."
         )
-    if layer.kind == "cnv" and settings.scaling == "adaptive":
+    if layer.kind == "cnv" and by_kind:
         # The most variable genes all lie on a few arms; a hash spreads the choice over the genome.
         kept = pd.Series([zlib.crc32(name.encode()) for name in kept.index], kept.index)
     wanted, sex_linked = settings.top_features or len(kept), tuple[str, ...]()

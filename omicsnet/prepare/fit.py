@@ -9,6 +9,7 @@ from omicsnet.cohort.data import EXPRESSION_KINDS, Layer
 from omicsnet.cohort.references import References
 from omicsnet.prepare.covariates import fit_removal
 from omicsnet.prepare.features import select_features
+from omicsnet.prepare.normal_scores import fit_quantiles
 from omicsnet.prepare.transform import LayerTransform, Neighbours
 from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.stats.arrays import Floats
@@ -54,6 +55,8 @@ def prepare_layer(
     elif settings.scaling == "adaptive":
         reach = _CLIP * np.nanstd(cells, axis=0)
         transform = replace(transform, limits=np.stack([means - reach, means + reach]))
+    elif settings.scaling == "normal" and not binary:
+        transform = replace(transform, quantiles=fit_quantiles(cells))
     elif settings.scaling == "patient" and not binary:
         transform = replace(transform, per_patient="standardise")
 
@@ -75,6 +78,7 @@ def prepare_layer(
 def _factors(inputs: Floats, layer: Layer, settings: PrepareSettings) -> Floats:
     if settings.scaling == "minmax" and layer.kind in EXPRESSION_KINDS:
         return np.asarray(1 / np.maximum(np.ptp(inputs, axis=0), 1e-12), float)
-    if layer.kind == "generic":  # Its features need not share a unit.
+    # A generic layer's features need not share a unit.
+    if layer.kind == "generic" or settings.scaling == "normal":
         return np.asarray(1 / np.maximum(inputs.std(axis=0), 1e-12), float)
     return np.ones(inputs.shape[1])

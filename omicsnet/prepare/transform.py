@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.prepare.covariates import Removal
+from omicsnet.prepare.normal_scores import normal_scores
 from omicsnet.stats.arrays import Floats
 
 
@@ -37,6 +38,8 @@ class LayerTransform:
     neighbours: Neighbours | None = None
     # The lowest and highest value that each feature may take, as two rows.
     limits: Floats | None = None
+    # Each feature's training quantiles, where values become normal scores.
+    quantiles: Floats | None = None
     # Each feature's gene, where features are averaged by gene.
     genes: tuple[str, ...] | None = None
     # `burden` divides by the root of the patient's number of hits.
@@ -51,7 +54,10 @@ class LayerTransform:
         cells = values.reindex(columns=columns).to_numpy(np.float64)
         if self.neighbours is not None:
             cells = self.neighbours.fill(cells)
-        cells = np.where(np.isnan(cells), self.means, cells)
+        if self.quantiles is None:
+            cells = np.where(np.isnan(cells), self.means, cells)
+        else:
+            cells = np.nan_to_num(normal_scores(cells, self.quantiles), copy=False)
         if self.limits is not None:
             np.clip(cells, *self.limits, out=cells)
         if self.genes is not None:

@@ -111,6 +111,14 @@ def risk_concordance(time: Floats, event: Bools, risk: Floats, strata: Ints | No
     return float(agreement / pairs) if pairs else np.nan
 
 
+def breslow_hazard(time: Floats, event: Bools, risk: Floats, days: Floats) -> Floats:
+    """Return the cumulative hazard by each of `days` of a patient whose log hazard ratio is 0."""
+    times, position = np.unique(time, return_inverse=True)
+    at_risk = np.cumsum(np.bincount(position, np.exp(risk))[::-1])[::-1]
+    hazard = np.append(0, np.cumsum(np.bincount(position, event) / at_risk))
+    return np.asarray(hazard[np.searchsorted(times, days, "right")])
+
+
 def _each_stratum(strata: Ints | None, patients: int) -> Iterator[Bools]:
     levels = np.zeros(patients) if strata is None else strata
     return (levels == level for level in np.unique(levels))

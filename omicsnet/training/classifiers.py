@@ -119,7 +119,10 @@ def _train(
     rows = plan.training[-1]
     inputs = torch.tensor(module.problem.views[:, rows].swapaxes(0, 1), dtype=torch.float32)
     target = torch.tensor(plan.target[rows], dtype=torch.long)
-    trains, held = (torch.tensor(mask[:, rows].T).float() for mask in (plan.training, plan.held))
+    trains, held = (
+        torch.tensor((mask * plan.row_weights)[:, rows].T).float()
+        for mask in (plan.training, plan.held)
+    )
     data = TensorData(
         (inputs.contiguous(), target, trains),
         (inputs, target, held),

@@ -1,0 +1,89 @@
+"""The last step of a head, as arrays: from scores to classes, a risk or numbers.
+
+Each takes the ridge model's scores and the inputs of its other learners, and which layers every
+patient has. It gives rows by outputs, which `table` turns into `predict`'s columns.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from omicsnet.heads.predictors import Calibration, Stack, WeightedMean
+from omicsnet.stats.arrays import Bools, Floats
+from omicsnet.stats.perceptron import Perceptron
+
+RISK_GROUPS = ("low", "medium", "high")
+
+
+@dataclass(frozen=True)
+class ClassOutput:
+    """The ridge model and the stack of base learners, fused and calibrated."""
+
+    classes: tuple[str, ...]
+    stack: Stack
+    fusion: WeightedMean
+    calibration: Calibration
+
+    def __call__(self, linear: Floats, inputs: Floats, present: Bools) -> Floats:
+        opinions = np.hstack([softmax(linear, axis=1), self.stack(inputs)])
+        return self.calibration(self.fusion(opinions), present)
+
+    def table(self, outputs: Floats) -> pd.DataFrame:
+        """Return `subtype`, `confidence` and each class's probability."""
+        best = np.array(self.classes, dtype=object)[np.nan_to_num(outputs).argmax(axis=1)]
+        columns = {f"p_{name}": outputs[:, i] for i, name in enumerate(self.classes)}
+        return pd.DataFrame({"subtype": best, "confidence": outputs.max(axis=1)} | columns)
+
+
+@dataclass(frozen=True)
+class RiskOutput:
+    """A log hazard ratio against the average training patient."""
+
+    network: Perceptron | None
+    # The risks that cut the training patients into thirds.
+    cutoffs: Floats
+    # The cumulative hazard at a risk of 0, on a grid of days that ends with the follow-up.
+    days: Floats
+    hazard: Floats
+    # The days at which `table` gives survival.
+    times: tuple[float, ...]
+
+    def __call__(self, linear: Floats, inputs: Floats, present: Bools) -> Floats:
+        return linear if self.network is None else linear + self.network(inputs)
+
+    def survival(self, risk: Floats, times: Sequence[float]) -> Floats:
+        """Return patients by times; NaN beyond the follow-up."""
+        hazard = np.interp(times, self.days, self.hazard, right=np.nan)
+        return np.asarray(np.exp(-np.outer(np.exp(risk), hazard)))
+
+    def table(self, outputs: Floats) -> pd.DataFrame:
+        """Return `risk`, `risk_group` and the probability of no event by each of `times`."""
+        risk = outputs[:, 0]
+        groups = np.array(RISK_GROUPS, dtype=object)[np.searchsorted(self.cutoffs, risk)]
+        survival = zip(self.times, self.survival(risk, self.times).T, strict=True)
+        columns = {f"survival_{day:g}": column for day, column in survival}
+        return pd.DataFrame({"risk": risk, "risk_group": groups} | columns)
+
+
+@dataclass(frozen=True)
+class NumberOutput:
+    """Measurements, in their own units."""
+
+    columns: tuple[str, ...]
+    network: Perceptron | None
+    centre: Floats
+    spread: Floats
+
+    def __call__(self, linear: Floats, inputs: Floats, present: Bools) -> Floats:
+        scores = linear if self.network is None else linear + self.network(inputs)
+        return np.asarray(scores * self.spread + self.centre)
+
+    def table(self, outputs: Floats) -> pd.DataFrame:
+        """Return a column for each measurement."""
+        return pd.DataFrame(outputs, columns=list(self.columns))
+
+
+Output = ClassOutput | RiskOutput | NumberOutput
