@@ -58,11 +58,12 @@ def check_cohort(cohort: Any, *, reference: Place | None = None) -> Summary:
 
 
 def train(cohort: Any = None, *, out: Place | None = None, **settings: Any) -> Run:
-    """`omicsnet train`: find and judge subtypes, and write a run folder."""
+    """`omicsnet train`: find subtypes, or learn `labels=` or `outcome=`; write a run folder."""
     from omicsnet.runs.train import run_training
 
-    path, source = _path_or_value(cohort)
-    return run_training(train_settings(cohort=path, out=out, **settings), source=source)
+    (path, source), (named, labels) = _path_or_value(cohort), _labels(settings.pop("labels", None))
+    checked = train_settings(cohort=path, out=out, labels=named, **settings)
+    return run_training(checked, source=source, labels=labels)
 
 
 def fit_subtypes(cohort: Any, **settings: Any) -> Run:
@@ -71,8 +72,8 @@ def fit_subtypes(cohort: Any, **settings: Any) -> Run:
 
     if settings.get("out") is not None:
         raise InputError("fit_subtypes writes nothing, so it takes no out. Use train, or save_run.")
-    path, source = _path_or_value(cohort)
-    return fit_in_memory(train_settings(cohort=path, **settings), source)
+    (path, source), (named, labels) = _path_or_value(cohort), _labels(settings.pop("labels", None))
+    return fit_in_memory(train_settings(cohort=path, labels=named, **settings), source, labels)
 
 
 def describe_subtypes(
@@ -81,7 +82,7 @@ def describe_subtypes(
     """`omicsnet describe`, given `labels`, `model=RUN` or `run=RUN`. Only `out=` writes."""
     from omicsnet.runs.describe import describe, run_description
 
-    (path, source), (labels_path, series) = _path_or_value(cohort), _path_or_value(labels)
+    (path, source), (labels_path, series) = _path_or_value(cohort), _labels(labels)
     given = {"cohort": path, "labels": labels_path, **settings}
     checked = compose_settings("describe", DescribeCommandSettings, given)
     return (describe if checked.out is None else run_description)(checked, source, series)
@@ -148,6 +149,21 @@ def _model_of(run: object) -> SubtypeModel:
             "classify stage has one."
         )
     return run.model
+
+
+def _labels(given: Any) -> tuple[Any, Any]:
+    import pandas as pd
+
+    from omicsnet.runs.result import Run
+
+    if isinstance(given, Run) and (table := given.subtypes) is not None:
+        given = given.folder or table["subtype"]
+    named, labels = _path_or_value(given)
+    if labels is not None and not isinstance(labels, pd.Series | pd.DataFrame):
+        raise InputError(
+            "labels must be a file, a clinical column's name, a run with subtypes or a Series."
+        )
+    return named, labels
 
 
 def _path_or_value(given: Any) -> tuple[Any, Any]:

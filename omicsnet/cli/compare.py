@@ -1,7 +1,7 @@
 """usage: omicsnet compare SWEEP [rank_by=replication|gap]
 
 Prints the ranked runs of a sweep, and writes compare.html and compare.tsv into its folder.
-`rank_by` defaults to the sweep's own setting.
+`rank_by` defaults to the sweep's own setting. Runs with a target rank by their held-out score.
 """
 
 from dataclasses import dataclass

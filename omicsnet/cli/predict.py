@@ -1,6 +1,6 @@
 """usage: omicsnet predict model=RUN cohort=DIR [out=calls.tsv] [key=value ...]
 
-Assigns patients from whichever of the model's layers they have.
+Gives each patient a subtype, a risk or numbers, from whichever of the model's layers they have.
 
   model=RUN           a run folder, or its model folder
   cohort=DIR          a folder of tables or a cohort.yaml
@@ -10,6 +10,7 @@ Assigns patients from whichever of the model's layers they have.
   layers=[rppa]       use only these layers
   reference=DIR       a gene table, to translate Ensembl or Entrez identifiers
   panel=LAYER         call from the small feature panel that the run chose for this layer
+  times=[365,1825]    for a model of an endpoint: the days at which to give survival
   min_coverage=0.5    set aside a layer that has less than this share of the model's features
   withhold=false      also call patients and files that are unlike the training data
 
@@ -36,17 +37,19 @@ def run(arguments: list[str]) -> None:
 
     model = named_model(settings)
     calls = predict_calls(settings, model)
+    own = ["subtype", "confidence"] if model.subtypes else calls.loc[:, :"layers"].columns[:-1]
     if settings.out is None:
-        shown = calls[["subtype", "confidence", "layers", "reason"]].reset_index()
+        shown = calls[[*own, "layers", "reason"]].reset_index()
         print(shown.to_string(index=False, na_rep="-", float_format="{:.2f}".format), end="\n\n")
-    counts = calls["subtype"].value_counts().sort_index()
-    by_subtype = ", ".join(f"{count} {subtype}" for subtype, count in counts.items())
-    print(f"Called {counts.sum()} of {len(calls)} patients{by_subtype and f': {by_subtype}'}.")
-    withheld = calls.loc[calls["subtype"].isna(), "reason"]
+    withheld = calls.loc[calls["source"] == "withheld", "reason"]
+    called = len(calls) - len(withheld)
+    counts = calls["subtype"].value_counts().sort_index().items() if model.subtypes else ()
+    by_subtype = ", ".join(f"{count} {subtype}" for subtype, count in counts)
+    print(f"Called {called} of {len(calls)} patients{by_subtype and f': {by_subtype}'}.")
     if len(withheld):
         print(f"Withheld {len(withheld)}, such as {withheld.index[0]}: {withheld.iloc[0]}")
     unlike = withheld.str.contains("far from the training|another scale|looks like noise").sum()
-    if 0 < counts.sum() < unlike:
+    if 0 < called < unlike:
         print(
             "Most patients are unlike the training data, so doubt the calls that were made too: "
             "this may be another disease or platform."

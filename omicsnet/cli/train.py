@@ -14,6 +14,14 @@ Finds subtypes, judges them, trains the classifiers and writes a report.
   logger=NAME         csv or wandb
   experiment=NAME     a sweep: architecture, features, layers, clustering, learners or seeds
 
+With a target, it learns that instead, and tests the model on held-out patients.
+
+  labels=NAME         classes: a clinical column, a table of sample and subtype, or a run
+  outcome=os          an endpoint, for a risk score; or numeric columns, as in [ic50_a,ic50_b]
+  covariates=[age]    clinical columns that enter the model unpenalised
+  folds=COLUMN        fold numbers, or train and test; or a number of folds, 5 by default
+  times=[365,1825]    the days at which to give survival
+
   -m, --multirun      sweep over values with commas, as in -m seed=0,1,2
   --config FILE       start from a file, such as an earlier run's config.yaml
   --config-dir DIR    add a folder of your own configs

@@ -53,8 +53,13 @@ def read_cohort(
     return cohort
 
 
-def read_labels(source: str | Path | pd.Series | pd.DataFrame, patients: pd.Index) -> pd.Series:
+def read_labels(
+    source: str | Path | pd.Series | pd.DataFrame,
+    patients: pd.Index,
+    notes: list[str] | None = None,
+) -> pd.Series:
     """Return the subtypes in a table of sample and subtype, for those of `patients` in it."""
+    notes = [] if notes is None else notes
     if isinstance(source, pd.Series):
         source = source.rename("subtype").rename_axis("sample").to_frame()
     sheet = open_sheet(source, name="the table of labels")
@@ -75,7 +80,9 @@ def read_labels(source: str | Path | pd.Series | pd.DataFrame, patients: pd.Inde
     pairs = table.iloc[:, [sample, others[label or 0]]].dropna()
     found = match_patients(path, pairs.iloc[:, 0].tolist(), patients)
     labels = pairs.iloc[list(found.values()), 1].set_axis(pd.Index(list(found), name="sample"))
-    return one_spelling(labels.rename("subtype"), [])
+    if others_labelled := len(pairs) - len(labels):
+        notes.append(f"Not used: {others_labelled:,} of the labels in {path} match no patient.")
+    return one_spelling(labels.rename("subtype"), notes)
 
 
 def read_patient_numbers(path: str | Path, patients: pd.Index) -> pd.DataFrame:

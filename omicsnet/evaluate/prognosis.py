@@ -89,7 +89,7 @@ def compare_survival(
     """Return the Kaplan-Meier curves, medians and log-rank test alone."""
     patients = Patients.join(labels, cohort.endpoints[endpoint], cohort.clinical[[]])
     codes, names = encode(patients.subtype)
-    curves = _curves(patients)
+    curves = group_curves(patients)
     expected = logrank(patients.time, patients.event, codes).expected
     groups = [
         [
@@ -166,7 +166,7 @@ def _logrank_p(
     return permutation_logrank(*data, permutations=settings.permutations, seed=seed), "permutation"
 
 
-def _curves(patients: Patients) -> dict[str, pd.DataFrame]:
+def group_curves(patients: Patients) -> dict[str, pd.DataFrame]:
     curves = {}
     for name in natural_order(patients.subtype):
         group = patients.where(patients.subtype == name)
@@ -198,5 +198,5 @@ def _strata(patients: Patients, column: str, settings: PrognosisSettings, seed: 
         column,
         pd.DataFrame(rows, pd.Index(levels, name="level"), ["patients", "events", "p"]),
         None if np.isnan(p) else p,
-        {level: _curves(group) for level, group in within.items()},
+        {level: group_curves(group) for level, group in within.items()},
     )

@@ -31,11 +31,16 @@ class ClassOutput:
         opinions = np.hstack([softmax(linear, axis=1), self.stack(inputs)])
         return self.calibration(self.fusion(opinions), present)
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The call, its probability, and each class's."""
+        return ("subtype", "confidence", *(f"p_{name}" for name in self.classes))
+
     def table(self, outputs: Floats) -> pd.DataFrame:
-        """Return `subtype`, `confidence` and each class's probability."""
+        """Return `columns`."""
         best = np.array(self.classes, dtype=object)[np.nan_to_num(outputs).argmax(axis=1)]
-        columns = {f"p_{name}": outputs[:, i] for i, name in enumerate(self.classes)}
-        return pd.DataFrame({"subtype": best, "confidence": outputs.max(axis=1)} | columns)
+        cells = best, outputs.max(axis=1), *outputs.T
+        return pd.DataFrame(dict(zip(self.columns, cells, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -59,13 +64,17 @@ class RiskOutput:
         hazard = np.interp(times, self.days, self.hazard, right=np.nan)
         return np.asarray(np.exp(-np.outer(np.exp(risk), hazard)))
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The risk, its group, and the probability of no event by each of `times`."""
+        return ("risk", "risk_group", *(f"survival_{day:g}" for day in self.times))
+
     def table(self, outputs: Floats) -> pd.DataFrame:
-        """Return `risk`, `risk_group` and the probability of no event by each of `times`."""
+        """Return `columns`."""
         risk = outputs[:, 0]
         groups = np.array(RISK_GROUPS, dtype=object)[np.searchsorted(self.cutoffs, risk)]
-        survival = zip(self.times, self.survival(risk, self.times).T, strict=True)
-        columns = {f"survival_{day:g}": column for day, column in survival}
-        return pd.DataFrame({"risk": risk, "risk_group": groups} | columns)
+        cells = risk, groups, *self.survival(risk, self.times).T
+        return pd.DataFrame(dict(zip(self.columns, cells, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -82,7 +91,7 @@ class NumberOutput:
         return np.asarray(scores * self.spread + self.centre)
 
     def table(self, outputs: Floats) -> pd.DataFrame:
-        """Return a column for each measurement."""
+        """Return `columns`."""
         return pd.DataFrame(outputs, columns=list(self.columns))
 
 

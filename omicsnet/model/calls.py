@@ -1,6 +1,7 @@
 """The table of calls: who gets one, from which layers, and why not."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from omicsnet.model.embedder import LayerValues
 from omicsnet.model.guards import Judgement
 from omicsnet.model.routes import Assigner
-from omicsnet.stats.arrays import Floats
+from omicsnet.stats.arrays import Bools, Floats
 
 _IDLE = "says nothing about these subtypes: it held only noise in training"
 _COHORT_REMEDY = "If it is the same disease, see match.cohort, or choose other layers with layers=."
@@ -34,16 +35,41 @@ def calls_table(
     )
 
 
-def make_calls(
-    assigner: Assigner,
-    subtypes: Sequence[str],
-    values: LayerValues,
-    judged: Mapping[str, Judgement],
-    patients: pd.Index,
-    *,
-    withhold: bool,
-) -> pd.DataFrame:
-    """Call each patient from their sound layers.
+@dataclass(frozen=True)
+class Guarded:
+    """What the guards decided. The tables are patients by layers."""
+
+    coverage: pd.DataFrame
+    usable: pd.DataFrame
+    reasons: pd.DataFrame
+    # By patient.
+    withheld: pd.Series
+    of_file: pd.Series
+
+    def explanations(self, called: Bools, no_route: Bools, needs: str = "") -> pd.Series:
+        """Return each patient's `reason`. `needs` names the layers that the classifiers read."""
+        explanations, layers = [], list(self.usable)
+        rows = zip(self.usable.to_numpy(), self.reasons.to_numpy(), strict=True)
+        for row, (kept, causes) in enumerate(rows):
+            sentences = [
+                f"{name} {cause}{'; it was set aside' if called[row] and not used else ''}."
+                for name, cause, used in zip(layers, causes, kept, strict=True)
+                if isinstance(cause, str) and cause
+            ]
+            if no_route[row] and kept.any():
+                sentences.append(
+                    f"The model's classifiers need {needs} (train with more classifier.inputs)."
+                )
+            elif no_route[row] and not sentences:
+                sentences.append(f"The patient has none of the layers used: {', '.join(layers)}.")
+            explanations.append(" ".join([*sentences, self.of_file.iloc[row]]).strip())
+        return pd.Series(explanations, self.usable.index, dtype=object)
+
+
+def guard(
+    assigner: Assigner, judged: Mapping[str, Judgement], patients: pd.Index, *, withhold: bool
+) -> Guarded:
+    """Choose each patient's sound layers.
 
     A layer with low coverage is set aside. So are layers unlike the training data, if more pass
     than fail of those that show the tissue. If not, or if any layer is on another scale, the call
@@ -66,28 +92,20 @@ def make_calls(
         withheld |= (fault == "scale").any(axis=1)
     # A withheld call keeps its probabilities, from whatever the patient has.
     usable = usable.mask(withheld, coverage > 0, axis=0).astype(bool)
-    probabilities, layers = assigner.probabilities(values, usable)
-
-    no_route = np.isnan(probabilities[:, 0])
     of_file = _cohort_reasons(judged, covered.drop(columns=assigner.idle_layers, errors="ignore"))
     if withhold:
         withheld |= of_file != ""
-    called = ~withheld.to_numpy() & ~no_route
+    return Guarded(coverage, usable, reasons, withheld, of_file)
+
+
+def make_calls(
+    assigner: Assigner, subtypes: Sequence[str], values: LayerValues, guarded: Guarded
+) -> pd.DataFrame:
+    """Call each patient from their sound layers."""
+    probabilities, layers = assigner.probabilities(values, guarded.usable)
+    no_route, patients = np.isnan(probabilities[:, 0]), guarded.usable.index
+    called = ~guarded.withheld.to_numpy() & ~no_route
     needs = "; or ".join("+".join(route.layers) for route in assigner.routes)
-    explanations = []
-    for row, (kept, causes) in enumerate(zip(usable.to_numpy(), reasons.to_numpy(), strict=True)):
-        sentences = [
-            f"{name} {cause}{'; it was set aside' if called[row] and not used else ''}."
-            for name, cause, used in zip(judged, causes, kept, strict=True)
-            if isinstance(cause, str) and cause
-        ]
-        if no_route[row] and kept.any():
-            sentences.append(
-                f"The model's classifiers need {needs} (train with more classifier.inputs)."
-            )
-        elif no_route[row] and not sentences:
-            sentences.append(f"The patient has none of the layers used: {', '.join(judged)}.")
-        explanations.append(" ".join([*sentences, of_file.iloc[row]]).strip())
     best = np.nan_to_num(probabilities).argmax(axis=1)
     table = calls_table(
         patients,
@@ -97,9 +115,9 @@ def make_calls(
         confidence=np.where(called, probabilities.max(axis=1), np.nan),
         layers=layers,
         source=np.where(called, "predicted", "withheld"),
-        reason=explanations,
+        reason=guarded.explanations(called, no_route, needs),
     )
-    return table.join(coverage.add_prefix("coverage_"))
+    return table.join(guarded.coverage.add_prefix("coverage_"))
 
 
 def _cohort_reasons(judged: Mapping[str, Judgement], covered: pd.DataFrame) -> pd.Series:
@@ -117,6 +135,8 @@ def _cohort_reasons(judged: Mapping[str, Judgement], covered: pd.DataFrame) -> p
 
 def shown(calls: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
     """Apply users' names, given by subtype in the order in which to show them."""
+    if not names:
+        return calls
     renamed = {f"p_{subtype}": f"p_{name}" for subtype, name in names.items()}
     in_order = iter(renamed)
     columns = [next(in_order) if column in renamed else column for column in calls]

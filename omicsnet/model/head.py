@@ -12,6 +12,9 @@ from omicsnet.prepare.design import Design
 from omicsnet.prepare.target import TargetKind
 from omicsnet.stats.arrays import Bools, Floats, Ints
 
+# The rivals' names. The last two go on with a layer's name and with a number of features.
+CLINICAL, PLAIN, OMICS, LAYER, PANEL = "clinical", "plain", "omics", "layer ", "panel "
+
 
 @dataclass(frozen=True)
 class Linear:
@@ -100,16 +103,3 @@ class Head:
         if isinstance(self.output, ClassOutput):
             inputs = with_presence(inputs, present)
         return self.output(self.ridge(x), inputs, present)
-
-    def rival_scores(
-        self, x: Floats, present: pd.DataFrame, clinical: pd.DataFrame
-    ) -> dict[str, pd.DataFrame]:
-        """Return the scores of each rival that can give any, by patient."""
-        scores = {}
-        for name, rival in self.rivals.items():
-            if rival.design is None or set(rival.design.names) <= set(clinical):
-                own = x if rival.design is None else rival.design(clinical.loc[present.index])
-                # Patients with the same covariates must tie, whatever a product's rounding.
-                table = pd.DataFrame(rival.linear(own).round(10), present.index)
-                scores[name] = table[present[rival.layer]] if rival.layer else table
-        return scores

@@ -103,6 +103,7 @@ class Assigner:
     """Routes that between them serve any subset of some layers."""
 
     profiles: dict[str, LayerProfile]
+    # A model with a head has none.
     routes: tuple[Route, ...]
     embedder: Embedder | None = None
     # For the pooled probabilities of several routes.
@@ -112,7 +113,7 @@ class Assigner:
     def idle_layers(self) -> list[str]:
         """The layers that held only noise in training, and so can move no call."""
         read = {name for route in self.routes for name in route.features}
-        idle = self.embedder.idle_layers if self.embedder else []
+        idle = self.embedder.idle_layers if self.embedder and self.routes else []
         return [name for name in idle if name not in read]
 
     def probabilities(self, values: LayerValues, usable: pd.DataFrame) -> tuple[Floats, list[str]]:

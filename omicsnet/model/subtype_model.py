@@ -14,9 +14,11 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.read import read_cohort
 from omicsnet.errors import InputError
 from omicsnet.model import storage
-from omicsnet.model.calls import make_calls, shown
+from omicsnet.model.calls import guard, make_calls, shown
 from omicsnet.model.embedder import Embedder, LayerValues
 from omicsnet.model.guards import judge_layer, rejects_noise
+from omicsnet.model.head import Head
+from omicsnet.model.head_calls import Calls, at_times, guarded_calls
 from omicsnet.model.migration import migrate
 from omicsnet.model.platforms import can_standardise, read_matched, standardise
 from omicsnet.model.profiles import LayerProfile, expectations
@@ -29,6 +31,7 @@ _DEFAULTS = PredictSettings()
 _WARNINGS = {
     "none": "its groups show no structure, so do not treat these calls as molecular subtypes",
     "suspect": "something other than tumour biology may well have made its subtypes",
+    "chance": "its omics did not clearly beat chance in held-out patients",
 }
 
 
@@ -46,8 +49,12 @@ class SubtypeModel:
     # made them if they are `suspect`.
     structure: str | None = None
     cause: str | None = None
+    # What a run with a target learned. With a risk or numbers, there are no `subtypes`.
+    head: Head | None = None
 
     def __repr__(self) -> str:
+        if self.head and not self.subtypes:
+            return f"SubtypeModel(outcome={list(self.head.names)}, layers={self.layers})"
         return f"SubtypeModel(subtypes={list(self.shown_names.values())}, layers={self.layers})"
 
     def _repr_html_(self) -> str:
@@ -56,8 +63,10 @@ class SubtypeModel:
             for name, profile in self.assigner.profiles.items()
         ]
         table = pd.DataFrame(rows, columns=["layer", "kind", "scale", "features", "panel"])
-        subtypes = escape(listed(self.shown_names.values()))
-        text = f"Assigns {subtypes} from these layers. {escape(self.warning or '')}".strip()
+        what = f"Assigns {listed(self.shown_names.values())}"
+        if self.head and not self.subtypes:
+            what = f"Predicts {listed(self.head.names)}"
+        text = f"{escape(what)} from these layers. {escape(self.warning or '')}".strip()
         return f"<p>{text}</p>{table.to_html(index=False)}"
 
     @property
@@ -151,6 +160,13 @@ class SubtypeModel:
         self, cohort: Cohort, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
     ) -> pd.DataFrame:
         """Predict, keeping the subtypes' original names."""
+        return self.assign_with_rivals(cohort, settings, like=like)[0]
+
+    def assign_with_rivals(
+        self, cohort: Cohort, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
+    ) -> Calls:
+        """Also return the predictions of the simpler models that a head is compared with."""
+        head = at_times(self.head, settings.times)
         profiles = self._profiles_in(cohort, settings)
         like = like or read_matched(settings, profiles)
         values = _analysed(profiles, cohort, like)
@@ -165,17 +181,19 @@ class SubtypeModel:
             )
             for name, profile in profiles.items()
         }
-        assigner, patients = self._assigner(settings), cohort.patients
-        calls = make_calls(
-            assigner, self.subtypes, values, judged, patients, withhold=settings.withhold
-        )
+        assigner = self._assigner(settings)
+        guarded = guard(assigner, judged, cohort.patients, withhold=settings.withhold)
+        if head is None:
+            calls, rivals = make_calls(assigner, self.subtypes, values, guarded), {}
+        else:
+            calls, rivals = guarded_calls(head, assigner, cohort, values, guarded)
         if like is not None:
             calls["standardised_to"] = "; ".join(
                 f"{name}: {len(like.layers[name].patients)} patients of {like.name}"
                 f"{settings.match.description}"
                 for name in matched
             )
-        return calls
+        return calls, rivals
 
     def unchecked(self, calls: pd.DataFrame, settings: PredictSettings = _DEFAULTS) -> pd.Index:
         """Return the patients who were called, though none of their layers can reject noise."""
@@ -183,7 +201,7 @@ class SubtypeModel:
             [f"coverage_{name}" for name, p in self.profiles(settings).items() if rejects_noise(p)]
         )
         checked = (coverage >= settings.min_coverage).any(axis=1)
-        return calls.index[calls["subtype"].notna() & ~checked]
+        return calls.index[(calls["source"] != "withheld") & ~checked]
 
     def analysed(
         self, cohort: Cohort, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
@@ -195,6 +213,8 @@ class SubtypeModel:
 
     def probabilities(self, values: LayerValues) -> pd.DataFrame:
         """Return patients by subtypes from analysis-scale values, with no checks at all."""
+        if self.head is not None:
+            raise InputError("A model of a target has no unchecked probabilities. Use predict.")
         present = {name: pd.Series(1, values[name].index) for name in self.layers if name in values}
         usable = pd.DataFrame(present).notna()
         probabilities, _ = self.assigner.probabilities(values, usable)
@@ -221,7 +241,7 @@ class SubtypeModel:
         if assigner.embedder is None:
             raise InputError("A panel has no embedding, and rebuilds nothing. Leave out panel=.")
         cohort = read_cohort(cohort, expected=expectations(self.profiles(settings)))
-        used = self.assign(cohort, settings).dropna(subset="subtype")["layers"]
+        used = self.assign(cohort, settings).query("source != 'withheld'")["layers"]
         values = {}
         for name, frame in self.analysed(cohort, settings).items():
             patients = used.index[[f",{name}," in f",{layers}," for layers in used]]
@@ -237,6 +257,11 @@ class SubtypeModel:
     def _assigner(self, settings: PredictSettings) -> Assigner:
         if settings.panel is None:
             return self.assigner
+        if self.head is not None:
+            raise InputError(
+                "A model of a target stores no panel. Leave out panel=, or train on the panel with "
+                "features=RUN/tables/panel.tsv."
+            )
         if settings.panel not in self.panels:
             known = ", ".join(self.panels) or "none (train with panel.enabled=true)"
             raise InputError(f"The model has no panel for {settings.panel!r}. It has: {known}.")

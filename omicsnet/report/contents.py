@@ -10,6 +10,7 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.describe.results import Description, Drivers, Panel, Validation
 from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
 from omicsnet.evaluate.results import Verdict
+from omicsnet.evaluate.target_results import Assessment
 from omicsnet.heads.metrics import AssayTable
 from omicsnet.settings.train import TrainSettings
 from omicsnet.training.results import Discovery
@@ -41,6 +42,8 @@ class Contents:
     # For a run's subtypes in another cohort: how they hold, and their survival in the run's own.
     validation: Validation | None = None
     discovery_prognosis: Prognosis | None = None
+    # In a run with a target, or for its model in another cohort. No other stage then runs.
+    assessment: Assessment | None = None
     # Seconds by stage, and versions by library.
     seconds: dict[str, float] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)

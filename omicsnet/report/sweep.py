@@ -20,6 +20,7 @@ from omicsnet.wording import counted, listed
 # Figures show this many of the best runs, and write numbers in the cells of up to this many.
 _MAX_RUNS, _MAX_NUMBERED = 48, 16
 _PANELS = {
+    "Held-out score": {"score": HIGH},
     "Replication": {"replication": INK},
     "Loss": {"train_loss": INK, "validation_loss": HIGH},
     "PAC": {"pac": INK},
@@ -36,6 +37,8 @@ def _draw_measures(runs: pd.DataFrame, sheet: Sheet) -> None:
             ax.hlines(y, 0, 1, transform=ax.get_yaxis_transform(), color=FAINT, linewidth=0.5)
             for column, colour in columns.items():
                 ax.plot(runs[column].astype(float), y, "o", color=colour, markersize=5)
+            if "score" in columns:
+                ax.hlines(y, runs["score_low"], runs["score_high"], color=HIGH, linewidth=1)
             label_rows(ax, names, limit=60)
             ax.locator_params(axis="x", nbins=3)
             ax.margins(x=0.12)
@@ -79,6 +82,8 @@ def write_sweep_page(
     names = pd.Series({run: _name(run, settings) for run, settings in runs.iterrows()})
     best = table.set_axis(list(names)).head(_MAX_RUNS)
     caption = "Best first. PAC and time are for information, and play no part in the ranking."
+    if "score" in table:
+        caption = "Best first, with 95% intervals."
     plot = Plot("measures", "The runs side by side", caption, partial(_draw_measures, best))
     ranking: list[Block] = [
         Items(tuple(notes)),

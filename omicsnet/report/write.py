@@ -23,6 +23,7 @@ from omicsnet.report.sections.survival import (
     selection_blocks,
     survival_blocks,
 )
+from omicsnet.report.sections.target import target_sections
 from omicsnet.report.sections.validation import validation_blocks
 from omicsnet.report.sections.verdict import verdict_blocks
 from omicsnet.stats.categories import natural_order
@@ -33,6 +34,8 @@ PAGE = "report.html"
 
 def _palette(contents: Contents) -> Palette:
     subtypes = [] if contents.labels is None else list(contents.labels.dropna().unique())
+    if (assessment := contents.assessment) and "confusion" in assessment.tables:
+        subtypes = list(assessment.tables["confusion"])
     if contents.validation:
         subtypes += list(contents.validation.table["subtype"])
     return Palette.of(natural_order(subtypes), contents.settings.report)
@@ -49,6 +52,9 @@ def _survival(contents: Contents, palette: Palette) -> Iterator[Block]:
 
 
 def _sections(contents: Contents, palette: Palette) -> Iterator[Section]:
+    if contents.assessment:
+        yield from target_sections(contents, contents.assessment, palette)
+        return
     verdict = contents.verdict
     yield section("verdict", "Verdict", verdict_blocks(contents, palette))
     yield section("subtypes", "Subtypes", card_blocks(contents, palette))
@@ -81,11 +87,14 @@ def _with_shown_names(block: Block, palette: Palette) -> Block:
 
 def _facts(contents: Contents) -> list[str]:
     cohort, source = contents.cohort, contents.labels_source
+    origin = f"subtypes from {source}" if source else f"method {contents.settings.method_name}"
+    if contents.assessment:
+        origin = f"the model of {source}" if source else contents.assessment.metric
     return [
         *(["Simulated data"] if cohort.simulated else []),
         counted(len(cohort.patients), "patient"),
         listed(words(name) for name in cohort.layers),
-        f"subtypes from {source}" if source else f"method {contents.settings.method_name}",
+        origin,
     ]
 
 
@@ -98,10 +107,12 @@ def write_report(contents: Contents, folder: Path) -> None:
     ]
     figures = write_files(sections, folder)
     if contents.settings.stop_after is None:
+        found = contents.assessment
+        subject = f"Predicting {found.target.title} in" if found else "Subtypes of"
         page = render_page(
             sections,
             figures,
-            title=contents.settings.report.title or f"Subtypes of {contents.cohort.name}",
+            title=contents.settings.report.title or f"{subject} {contents.cohort.name}",
             facts=_facts(contents),
             colours=palette.legend(palette.names),
         )

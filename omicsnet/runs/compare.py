@@ -35,7 +35,7 @@ from omicsnet.runs.jobs import (
 )
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.categories import natural_order
-from omicsnet.wording import listed
+from omicsnet.wording import counted, listed
 
 PAGE = "compare.html"
 _RANKINGS = {
@@ -45,7 +45,11 @@ _RANKINGS = {
     "Khadirnaikar et al. (2023). A network that learned little has a small gap too, so read the "
     "validation loss beside it.",
 }
-_RANKED_BY = {"replication": ("replication", "loss_share"), "gap": ("loss_gap", "validation_loss")}
+_RANKED_BY = {
+    "replication": ("replication", "loss_share"),
+    "gap": ("loss_gap", "validation_loss"),
+    "score": ("score", "score_low", "score_high"),
+}
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,16 @@ def compare_runs(sweep: Path, rank_by: str | None = None) -> Comparison:
         raise InputError(f"{sweep} holds no finished runs. Name the `out` of `omicsnet train -m`.")
     summaries = {run.name: read_summary(run) for run in runs}
     configs = {run.name: _training_config(run) for run in runs}
+    targets = [summary["target"] for summary in summaries.values() if summary.get("target")]
+    if targets and (rank_by or len(targets) < len(runs)):
+        raise InputError(
+            f"{sweep} holds runs with a target, which rank only by their held-out score, and only "
+            "against each other. Leave out rank_by, and keep other runs in another folder."
+        )
     rank_by = rank_by or configs[runs[0].name].get("rank_by", TrainSettings.rank_by)
-    if rank_by not in _RANKINGS:
+    if targets:
+        rank_by = "score"
+    elif rank_by not in _RANKINGS:
         raise InputError(f"rank_by cannot take {rank_by!r}. Choose from: {', '.join(_RANKINGS)}.")
 
     scores = {
@@ -108,7 +120,8 @@ def compare_runs(sweep: Path, rank_by: str | None = None) -> Comparison:
 
     notes = [
         *_identical(runs, labels, varied),
-        *_notes(rank_by, table, summaries, tried),
+        *(_target_notes(targets, table, tried) if targets else _ranking_notes(rank_by, table)),
+        *_notes(table, summaries, tried),
         *map(_why_unfinished, unfinished),
     ]
     write_table(table, sweep / "compare.tsv")
@@ -136,6 +149,16 @@ def _varied(settings: dict[str, dict[str, Any]]) -> pd.DataFrame:
 
 
 def _measures(summary: dict[str, Any], tried: int) -> dict[str, Any]:
+    if target := summary.get("target"):
+        return {
+            "score": target["score"],
+            "score_low": target["low"],
+            "score_high": target["high"],
+            "patients": target["patients"],
+            **{f"against_{topic}": each["result"] for topic, each in target["comparisons"].items()},
+            "settings_tried": tried,
+            "seconds": sum(summary["seconds"].values()),
+        }
     p_values = {f"{name}_p": test["p"] for name, test in summary["survival"].items()}
     return {
         "subtypes": summary["k"],
@@ -179,18 +202,35 @@ def _identical(runs: list[Path], labels: dict[str, pd.Series], varied: pd.DataFr
     return notes
 
 
-def _notes(
-    rank_by: str, table: pd.DataFrame, summaries: dict[str, dict[str, Any]], tried: int
-) -> list[str]:
+def _target_notes(targets: list[dict[str, Any]], table: pd.DataFrame, tried: int) -> list[str]:
+    metrics = listed(dict.fromkeys(target["metric"] for target in targets))
+    level = int((table["score"] >= table["score_low"].iloc[0]).sum())
+    notes = [
+        f"Runs rank by their held-out {metrics}. {counted(tried, 'setting')} "
+        f"{'was' if tried == 1 else 'were'} tried, and the test patients chose the best, so its "
+        f"score is optimistic: confirm it in another cohort. Its interval holds {level} of the "
+        f"{len(table)} scores."
+    ]
+    if len({(tuple(target["names"]), target["patients"]) for target in targets}) > 1:
+        notes.append("The runs differ in their target or patients, so the scores compare loosely.")
+    return notes
+
+
+def _ranking_notes(rank_by: str, table: pd.DataFrame) -> list[str]:
     notes = [f"{_RANKINGS[rank_by]} PAC and p-values play no part."]
     if rank_by == "replication" and "replication" not in table:
         notes.append(
             "No run measured replication, so the loss alone ranks them, and it compares only "
             "networks with the same inputs and seed. stop_after=verdict measures replication."
         )
+    return notes
+
+
+def _notes(table: pd.DataFrame, summaries: dict[str, dict[str, Any]], tried: int) -> list[str]:
+    notes = []
     if not table["rank"].is_unique:
         notes.append("Runs of equal rank are tied: their order means nothing.")
-    if "settings_tried" in table:
+    if "settings_tried" in table and "score" not in table:
         notes.append(
             f"{tried} settings were tried. Each p-value holds for its own run; before quoting "
             f"the smallest, multiply it by {tried}."

@@ -22,6 +22,7 @@ from omicsnet.runs.folder import open_run_folder
 from omicsnet.runs.inputs import (
     absolute,
     check_settings_against,
+    find_labels,
     load_cohort,
     open_references,
     pinned,
@@ -38,6 +39,11 @@ from omicsnet.training.discover import embed
 from omicsnet.training.results import Discovery
 from omicsnet.training.runtime import Runtime
 
+_ONE_SOURCE = (
+    "describe takes exactly one of labels=FILE (subtypes made anywhere), model=RUN (a run's "
+    "subtypes in another cohort) and run=RUN (a run's report, made again)."
+)
+
 
 def run_description(
     settings: DescribeCommandSettings, source: Any = None, labels: pd.Series | None = None
@@ -51,12 +57,12 @@ def describe(
     settings: DescribeCommandSettings, source: Any = None, labels: pd.Series | None = None
 ) -> Run:
     """`source` and `labels` are held in memory, in place of the settings' files."""
-    if labels is not None and not isinstance(labels, pd.Series | pd.DataFrame):
-        raise InputError("labels must be a file, a clinical column's name or a Series of subtypes.")
     settings, stopwatch = _completed(settings), Stopwatch()
     references = open_references(settings.reference)
     with stopwatch.stage("read"):
         model = None if settings.model is None else SubtypeModel.load(settings.model)
+        if model is None or model.head is None:
+            _refuse_targets(settings)
         source = settings.cohort if source is None else source
         expected = expectations(model.profiles()) if model else None
         cohort = load_cohort(source, references, expected=expected)
@@ -67,13 +73,18 @@ def describe(
 
     with use_threads(settings.threads, stopwatch):
         results = checked(cohort, settings, Runtime(), stopwatch)
+        if model is not None and model.head is not None:
+            from omicsnet.runs.rescore import score_model
+
+            folder = Path(str(settings.model))
+            return score_model(results, labels, folder, model, settings.match, stopwatch)
         if settings.run is not None:
             run = restore(results, Path(settings.run))
         elif model is not None:
             run = validate_run(results, Path(str(settings.model)), model, settings.match, stopwatch)
         else:
             name = str(settings.labels)
-            table, origin = _find_labels(name, cohort) if labels is None else (labels, name)
+            table, origin = find_labels(name, cohort) if labels is None else (labels, name)
             labels = read_labels(table, cohort.patients)
             results = replace(results, labels_source=origin)
             run = _judged(results, labels, references, stopwatch)
@@ -81,16 +92,14 @@ def describe(
 
 
 def _completed(settings: DescribeCommandSettings) -> DescribeCommandSettings:
-    if sum(x is not None for x in (settings.labels, settings.model, settings.run)) != 1:
-        raise InputError(
-            "describe takes exactly one of labels=FILE (subtypes made anywhere), model=RUN (a "
-            "run's subtypes in another cohort) and run=RUN (a run's report, made again)."
-        )
+    # Beside a model of a target, `labels` says where that is.
+    labels = settings.labels if settings.model is None else None
+    if sum(x is not None for x in (labels, settings.model, settings.run)) != 1:
+        raise InputError(_ONE_SOURCE)
     if settings.stop_after is not None:
         raise InputError("describe always writes a whole report. Leave out stop_after.")
     settings = replace(
         pinned(settings),
-        labels=absolute(settings.labels) if _is_file(settings.labels) else settings.labels,
         model=absolute(settings.model),
         run=absolute(settings.run),
     )
@@ -101,18 +110,15 @@ def _completed(settings: DescribeCommandSettings) -> DescribeCommandSettings:
     return settings
 
 
-def _is_file(name: str | None) -> bool:
-    return name is not None and user_path(name).is_file()
-
-
-def _find_labels(name: str, cohort: Cohort) -> tuple[str | pd.Series, str]:
-    """Return the file or else the clinical column of this name, and what to call it."""
-    if _is_file(name):
-        return name, Path(name).name
-    try:
-        return cohort.column(name, setting="labels"), f"the clinical column {name}"
-    except InputError as error:
-        raise InputError(f"There is no file {name}, and {error}") from None
+def _refuse_targets(settings: DescribeCommandSettings) -> None:
+    if settings.model and settings.labels:
+        raise InputError(_ONE_SOURCE)
+    for name in ("outcome", "times"):
+        if getattr(settings, name) is not None:
+            raise InputError(
+                f"describe reads {name} only with the model= of a run that had a target. Leave "
+                "it out, or use train."
+            )
 
 
 def _judged(

@@ -17,12 +17,13 @@ from omicsnet.errors import InputError
 SUMMARY = "summary.json"
 CONFIG = "config.yaml"
 SUBTYPES = "subtypes.tsv"
+HELD_OUT, PREDICTIONS = "held_out.tsv", "predictions.tsv"
 # Written by Hydra at the start of a sweep.
 SWEEP_MARK = "multirun.yaml"
 _WORK = ".incomplete"
 _RESULTS = (
     *(CONFIG, SUBTYPES, "levels.tsv", "embedding.tsv", "curves.csv", "report.html"),
-    *("model", "record", "tables", "figures"),
+    *(HELD_OUT, PREDICTIONS, "model", "record", "tables", "figures"),
 )
 
 

@@ -6,11 +6,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
+import pandas as pd
+
 from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.read import Expected, read_cohort
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.runs.cache import fingerprint
+from omicsnet.runs.folder import SUBTYPES, is_finished
+from omicsnet.runs.jobs import read_subtypes
 from omicsnet.runs.threads import default_threads
 from omicsnet.settings.train import IN_MEMORY, TrainSettings
 from omicsnet.training.runtime import Runtime
@@ -65,6 +70,7 @@ def pinned(settings: Settings) -> Settings:
     return replace(
         settings,
         cohort=absolute(settings.cohort),
+        labels=absolute(settings.labels) if _is_source(settings.labels) else settings.labels,
         reference=absolute(settings.reference),
         features=absolute(settings.features),
         autoencoder=replace(
@@ -83,12 +89,35 @@ def absolute(path: str | None) -> str | None:
     return str(Path(path).expanduser().absolute())
 
 
+def _is_source(labels: str | None) -> bool:
+    """Say whether `labels` is a file or a finished run. A plain folder may share a column's name."""
+    return labels is not None and (user_path(labels).is_file() or is_finished(user_path(labels)))
+
+
+def find_labels(name: str, cohort: Cohort) -> tuple[str | pd.Series, str]:
+    """Return the file, run's subtypes or clinical column of this name, and what to call it."""
+    if name == IN_MEMORY:
+        raise InputError("That run's labels were given in Python. Name them with labels=.")
+    if _is_source(name) and (path := user_path(name)).is_dir():
+        if not (path / SUBTYPES).is_file():
+            raise InputError(f"labels names the run {name}, which has no {SUBTYPES}. Name another.")
+        return read_subtypes(path), f"the run {path.name}"
+    if _is_source(name):
+        return name, Path(name).name
+    try:
+        return cohort.column(name, setting="labels"), f"the clinical column {name}"
+    except InputError as error:
+        raise InputError(f"There is no file {name}, and {error}") from None
+
+
 def check_settings_against(cohort: Cohort, settings: TrainSettings, references: References) -> None:
     """Look up the files and columns that the later stages will ask for."""
     from omicsnet.report.palette import check_appearance
 
     cohort.select(settings.layers)
     check_appearance(settings.report)
+    if settings.has_target:
+        return
     if settings.stop_after in (None, "verdict"):
         from omicsnet.evaluate.prognosis import check_prognosis
 

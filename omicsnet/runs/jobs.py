@@ -111,10 +111,13 @@ def objective(summary: Mapping[str, Any], rank_by: str) -> float:
     """Return what a sweep minimises. No p-value and no PAC is part of it.
 
     By replication, that is 1 minus the agreement between resamples. A run that did not measure
-    it comes after all that did, in the order of its held-out loss.
+    it comes after all that did, in the order of its held-out loss. For a run with a target, it is
+    1 minus the held-out score.
     """
     if summary["failure"] is not None:
         return math.inf
+    if target := summary.get("target"):
+        return float(1 - target["score"])
     figures = ranked_figures(summary)
     if rank_by == "gap":
         return math.inf if figures["loss_gap"] is None else figures["loss_gap"]

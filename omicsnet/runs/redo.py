@@ -25,7 +25,11 @@ _FREE = ("cohort", "reference", "describe", "drivers", "report", "threads", "run
 
 def over_the_runs_own(given: DescribeCommandSettings, run: Path) -> DescribeCommandSettings:
     """Return the run's settings, with those of the given ones that differ from the defaults."""
-    read_summary(run)
+    if read_summary(run).get("target"):
+        raise InputError(
+            f"{run} learned a target, and keeps no record to redraw from. Train again with "
+            f"--config {run / CONFIG}, or score it in another cohort with model=."
+        )
     if not has_record(run):
         raise InputError(
             f"{run} has no verdict on subtypes of its own. Use labels={run / 'subtypes.tsv'}."

@@ -68,12 +68,27 @@ class Run:
     @property
     def subtypes(self) -> pd.DataFrame | None:
         """The contents of subtypes.tsv, indexed by patient."""
-        if self.calls is None:
-            return None
+        return None if self.results.assessment else self._shown(self.calls)
+
+    @property
+    def held_out(self) -> pd.DataFrame | None:
+        """The contents of held_out.tsv, in a run with a target."""
+        assessment = self.results.assessment
+        return self._shown(assessment.held_out) if assessment else None
+
+    @property
+    def predictions(self) -> pd.DataFrame | None:
+        """The contents of predictions.tsv: the saved model's, for every patient of the cohort."""
+        return self._shown(self.calls) if self.results.assessment else None
+
+    def _shown(self, calls: pd.DataFrame | None) -> pd.DataFrame | None:
+        assessment = self.results.assessment
+        if calls is None or (assessment and assessment.target.kind != "classes"):
+            return calls
         # A subtype that nobody was called as still has its column of probabilities.
-        scored = [column.removeprefix("p_") for column in self.calls if column.startswith("p_")]
-        names = scored or natural_order(self.calls["subtype"].dropna())
-        return shown(self.calls, self.results.settings.report.shown_names(names))
+        scored = [column.removeprefix("p_") for column in calls if column.startswith("p_")]
+        names = scored or natural_order(calls["subtype"].dropna())
+        return shown(calls, self.results.settings.report.shown_names(names))
 
     @property
     def levels(self) -> pd.DataFrame | None:
@@ -96,6 +111,8 @@ class Run:
             tables["choice_of_k"] = results.discovery.clustering.scores.reset_index(names="k")
         if results.assays:
             tables["assays"] = results.assays.scores
+        if results.assessment:
+            tables["scores"] = results.assessment.scores.reset_index(names="model")
         return {name: table for name, table in tables.items() if len(table)}
 
     def __repr__(self) -> str:
@@ -140,7 +157,7 @@ class Run:
         sentences = list(summary["verdict"])
         if not sentences and summary["reason"]:
             sentences.append(summary["reason"])
-        if stage := results.settings.stop_after:
+        if (stage := results.settings.stop_after) and not results.assessment:
             judged = "" if stage == "verdict" else ", so no subtypes have been judged"
             sentences.append(f"The run stopped after the {stage} stage{judged}.")
         if results.cohort.simulated:

@@ -23,12 +23,18 @@ def analyse(
     references: References,
     runtime: Runtime,
     stopwatch: Stopwatch,
+    labels: pd.Series | None = None,
 ) -> Run:
-    """Run the stages up to `settings.stop_after`."""
+    """Run the stages up to `settings.stop_after`. `labels` stands in for `settings.labels`."""
     from omicsnet.training.devices import settle_device
 
     runtime, note = settle_device(runtime)  # refuses an absent GPU before any work
     results = checked(cohort, settings, runtime, stopwatch)
+    if settings.has_target:
+        with stopwatch.stage("start"):
+            from omicsnet.runs.learn import learn_target
+
+        return learn_target(results, labels, references, runtime, stopwatch, note)
     fit = fit_subtypes(
         cohort, settings, references=references, runtime=runtime, stopwatch=stopwatch
     )

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.evaluate.outcomes import EndpointSurvival
+from omicsnet.evaluate.target_results import Assessment
 from omicsnet.report.contents import Contents
 from omicsnet.runs.jobs import SUMMARY_FORMAT
 from omicsnet.training.results import Embedding
@@ -42,6 +43,8 @@ def summarise(results: Contents) -> dict[str, Any]:
     if results.validation:
         sentences.insert(0, results.validation.conclusion)
     cautions = results.assays.cautions if results.assays else ()
+    if assessment := results.assessment:
+        sentences, cautions = list(assessment.sentences.values()), assessment.notes
     summary = {
         "format": SUMMARY_FORMAT,
         "method": None if results.labels_source else results.settings.method_name,
@@ -68,6 +71,7 @@ def summarise(results: Contents) -> dict[str, Any]:
         and {"seeds": replication.seed_agreement, "resamples": replication.resample_agreement},
         "survival": _survival(results),
         "accuracy": _accuracy(results),
+        "target": assessment and _target(assessment),
         "validated": results.validation and results.validation.validated,
         "markers": results.description.top_markers if results.description else {},
         "notes": [*(discovery.embedding.notes if discovery else ()), *cautions],
@@ -76,6 +80,21 @@ def summarise(results: Contents) -> dict[str, Any]:
         "checksums": results.cohort.checksums,
     }
     return {key: _plain(value) for key, value in summary.items()}
+
+
+def _target(assessment: Assessment) -> dict[str, Any]:
+    target = assessment.target
+    return {
+        "kind": target.kind,
+        "names": target.names,
+        "covariates": assessment.covariates,
+        "metric": assessment.metric,
+        **assessment.score[["score", "low", "high"]],
+        "patients": int(assessment.score["patients"]),
+        "by_fold": assessment.by_fold.set_index("fold")["score"].to_dict(),
+        "comparisons": {each.topic: asdict(each) for each in assessment.comparisons},
+        "metrics": assessment.tables["metrics"].to_dict("records"),
+    }
 
 
 def _losses(embedding: Embedding) -> dict[str, float] | None:

@@ -150,6 +150,8 @@ class _Job:
         with job_slot(self.cache.folder) as slot:
             summary = run_training(settings, cache=self.cache, slot=slot).summary
         found = f"k = {summary['k']}" if summary["k"] else "embedded"
+        if target := summary["target"]:
+            found = f"{target['metric']} {target['score']:.3f}"
         return f"{found}, {sum(summary['seconds'].values()):.0f} s"
 
     def _claim(self, values: dict[str, Any], number: int) -> Path:

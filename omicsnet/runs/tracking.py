@@ -9,6 +9,7 @@ from typing import Any
 
 from omicsnet.errors import InputError
 from omicsnet.progress import console
+from omicsnet.runs.folder import HELD_OUT, SUBTYPES
 from omicsnet.runs.result import Run
 from omicsnet.runs.schema import flatten
 from omicsnet.runs.threads import environment
@@ -16,7 +17,7 @@ from omicsnet.settings.train import TrainSettings
 from omicsnet.settings.trainer import LoggerSettings
 
 # Survival curves, maps and heatmaps are left out: each of their marks is a patient.
-_AGGREGATE_FIGURES = ("losses", "pac", "consensus_cdf", "assays")
+_AGGREGATE_FIGURES = ("losses", "pac", "consensus_cdf", "assays", "scores")
 _SENT_FROM_SUMMARY = ("k", "structure", "replication", "losses", "seconds")
 _PRIVATE_CLIENT: dict[str, Any] = {
     "silent": True,
@@ -86,12 +87,17 @@ class Tracker:
             self._client.log({"tried_k": int(k), "pac": pac})
         sent = {key: summary[key] for key in _SENT_FROM_SUMMARY}
         sent["survival"] = {name: {"p": test["p"]} for name, test in summary["survival"].items()}
+        if target := summary["target"]:
+            sent["target"] = {key: target[key] for key in ("metric", "score", "low", "high")}
+            sent["target"]["gain"] = {n: each["gain"] for n, each in target["comparisons"].items()}
+            self._client.define_metric("score", summary="max")
+            self._client.log({"score": target["score"]})
         self._client.summary.update(flatten(sent) | {"verdict": " ".join(summary["verdict"])})
 
         tables = run.aggregate_tables()
         figures = sorted((folder / "figures").glob("*.svg"))
         if self._settings.send_patient_data:
-            files = [*folder.glob("subtypes.tsv"), *(folder / "tables").glob("*.tsv")]
+            files = [*folder.glob(SUBTYPES), *folder.glob(HELD_OUT), *folder.glob("tables/*.tsv")]
             tables |= {file.stem: pd.read_csv(file, sep="\t") for file in files}
         else:
             figures = [file for file in figures if file.stem in _AGGREGATE_FIGURES]

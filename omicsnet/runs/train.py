@@ -12,7 +12,7 @@ from omicsnet.cohort.references import References
 from omicsnet.progress import Stopwatch
 from omicsnet.runs.cache import fingerprint
 from omicsnet.runs.folder import open_run_folder
-from omicsnet.runs.inputs import check_settings_against, cohort_identity, pinned, training_inputs
+from omicsnet.runs.inputs import check_settings_against, cohort_identity, find_labels, pinned, training_inputs
 from omicsnet.runs.jobs import defining_values
 from omicsnet.runs.result import Run
 from omicsnet.runs.stages import analyse
@@ -24,9 +24,9 @@ from omicsnet.training.runtime import EpochLogger, Runtime
 
 
 def run_training(
-    settings: TrainSettings, *, source: Any = None, cache: Any = None, slot: int = 0
+    settings: TrainSettings, *, source: Any = None, labels: Any = None, cache: Any = None, slot: int = 0
 ) -> Run:
-    """Write a run folder. `source` is a cohort held in memory, in place of `settings.cohort`."""
+    """Write a run folder. `source` and `labels` are held in memory, in place of files."""
     settings, stopwatch = pinned(settings), Stopwatch()
     runtime = Runtime(settings.trainer, settings.seed, cache=cache, slot=slot)
     check_wandb(settings.logger)
@@ -34,24 +34,24 @@ def run_training(
     with ExitStack() as tracking:
         with open_run_folder(settings.out) as folder, use_threads(settings.threads, stopwatch):
             cohort, references = _inputs(settings, source, runtime, stopwatch)
-            checkpoints = folder.checkpoints(_identity(settings, cohort))
+            checkpoints = folder.checkpoints(_identity(settings, cohort, labels))
             tracker = tracking.enter_context(tracked(settings, folder.path))
             with _epoch_logger(folder.staging, tracker) as log_epoch:
                 runtime = replace(runtime, checkpoints=checkpoints, log_epoch=log_epoch)
-                run = analyse(cohort, settings, references, runtime, stopwatch)
+                run = analyse(cohort, settings, references, runtime, stopwatch, labels)
             run = write_into(folder, run)
         if tracker is not None:
             tracker.log_run(run, folder.path)
     return run
 
 
-def fit_in_memory(settings: TrainSettings, source: Any = None) -> Run:
+def fit_in_memory(settings: TrainSettings, source: Any = None, labels: Any = None) -> Run:
     """Run the same stages, and write nothing."""
     settings, stopwatch = pinned(settings), Stopwatch()
     runtime = Runtime(settings.trainer, settings.seed)
     with use_threads(settings.threads, stopwatch):
         cohort, references = _inputs(settings, source, runtime, stopwatch)
-        return analyse(cohort, settings, references, runtime, stopwatch)
+        return analyse(cohort, settings, references, runtime, stopwatch, labels)
 
 
 def _inputs(
@@ -63,9 +63,12 @@ def _inputs(
     return cohort, references
 
 
-def _identity(settings: TrainSettings, cohort: Cohort) -> str:
+def _identity(settings: TrainSettings, cohort: Cohort, labels: Any) -> str:
     """Return a digest of all that a checkpoint depends on, which leaves out the hardware."""
     values = defining_values(dataclasses.asdict(settings) | {"trainer": None})
+    if settings.labels is not None:
+        source = find_labels(settings.labels, cohort)[0] if labels is None else labels
+        values["labels"] = Path(source).read_bytes() if isinstance(source, str) else source
     return fingerprint((values, cohort_identity(cohort), cohort.patients))[:16]
 
 

@@ -23,6 +23,7 @@ def write_into(folder: RunFolder, run: Run) -> Run:
 
         (staging / CONFIG).write_text(to_yaml(settings), encoding="utf-8")
         tables = {"subtypes": run.subtypes, "levels": run.levels, "embedding": run.embedding}
+        tables |= {"held_out": run.held_out, "predictions": run.predictions}
         for name, table in tables.items():
             if table is not None:
                 write_table(table, staging / f"{name}.tsv", index=True)

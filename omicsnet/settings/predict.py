@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from omicsnet.settings.ranges import Share
+from omicsnet.settings.ranges import Days, Share
 
 
 @dataclass(frozen=True)
@@ -49,4 +49,6 @@ class PredictSettings:
     withhold: bool = True
     # Call from the small feature panel that the run chose for this layer.
     panel: str | None = None
+    # For a model of an endpoint: the days at which to give survival; null takes the run's own.
+    times: Days | None = None
     match: MatchSettings = field(default_factory=MatchSettings)

@@ -23,7 +23,7 @@ from omicsnet.stats.arrays import Floats
 from omicsnet.stats.categories import natural_order
 from omicsnet.stats.perceptron import Perceptron
 from omicsnet.stats.survival import breslow_hazard
-from omicsnet.training.head_inputs import Encoded
+from omicsnet.training.head_inputs import CODES, COVARIATES, Encoded
 from omicsnet.training.ridges import Regression, fit_panels, fit_rivals, project, weigh_layers
 from omicsnet.training.runtime import Runtime
 from omicsnet.training.subsets import random_subsets
@@ -31,6 +31,7 @@ from omicsnet.training.subsets import random_subsets
 # A normal prior on the weights of the ridge model and the network. A few dozen events say little.
 _STACK_MEAN, _STACK_SD = (0.75, 0.25), 0.25
 _HAZARD_GRID = 200
+LEADERS = 30
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,10 @@ class FittedHead:
     """A head, with what its training leaves that the model does not keep."""
 
     head: Head
-    # Inputs by outputs: what one SD more adds to the score, in the nearest linear model.
-    effects: pd.DataFrame
+    # output, layer, feature, effect: the features of which one SD more moves each score most, in
+    # the linear model nearest to the head; and the same for each inner fold's ridge model.
+    leaders: pd.DataFrame
+    inner_leaders: list[pd.DataFrame]
     # By block: its share of the prior variance. By learner: its weight in the stack.
     layer_weights: pd.Series
     learner_weights: pd.Series
@@ -90,11 +93,24 @@ def fit_head(
     )
     names = stacked.output.classes if isinstance(stacked.output, ClassOutput) else target.names
     columns = encoded.columns
-    effects = pd.DataFrame((stacked.nearest * regression.x.std(axis=0)).T, columns, list(names))
+    spread = regression.x.std(axis=0)
+    leaders, *inner_leaders = (
+        _leaders(weights * spread, columns, names) for weights in (stacked.nearest, *ridges[:-1])
+    )
     shares = pd.DataFrame(regression.variances.T, regression.block)[~regression.covariates]
     shares = shares.groupby(level=0, sort=False).first()
     shares, learners = (shares / shares.sum()).mean(axis=1), pd.Series(stacked.weights)
-    return FittedHead(head, effects, shares, learners, columns[picked], stacked.notes)
+    return FittedHead(
+        head, leaders, inner_leaders, shares, learners, columns[picked], stacked.notes
+    )
+
+
+def _leaders(effects: Floats, columns: pd.MultiIndex, outputs: tuple[str, ...]) -> pd.DataFrame:
+    features = np.flatnonzero(~columns.get_level_values("layer").isin([COVARIATES, CODES]))
+    best = features[np.argsort(-np.abs(effects[:, features]), axis=1, kind="stable")[:, :LEADERS]]
+    table = columns[best.ravel()].to_frame(index=False)
+    table.insert(0, "output", np.repeat(outputs, best.shape[1]))
+    return table.assign(effect=np.take_along_axis(effects, best, axis=1).ravel().astype(float))
 
 
 def _stack_classes(

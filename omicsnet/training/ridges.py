@@ -10,14 +10,13 @@ from omicsnet.heads.losses import LOSSES
 from omicsnet.heads.response import Response
 from omicsnet.heads.ridge import UNPENALISED, block_variances, fit_ridge
 from omicsnet.heads.selection import forward_selection
-from omicsnet.model.head import Linear, Rival
+from omicsnet.model.head import CLINICAL, LAYER, OMICS, PANEL, PLAIN, Linear, Rival
 from omicsnet.model.limits import GENOMIC_KINDS
 from omicsnet.prepare.components import principal_components
 from omicsnet.prepare.design import fit_design
 from omicsnet.stats.arrays import Bools, Floats, Ints
 from omicsnet.training.head_inputs import CODES, COVARIATES, Encoded
 
-CLINICAL, PLAIN, OMICS, LAYER, PANEL = "clinical", "plain", "omics", "layer ", "panel "
 # The layers' penalties are chosen on at most this many patients, since the cost is cubic.
 _MAX_TUNING = 400
 # Before the data speak, the layers of levels share a prior variance of 1. Mutations, copy number

@@ -8,6 +8,7 @@ import pandas as pd
 
 from omicsnet.heads.metrics import FINAL, METRICS, AssayTable
 from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.charts.agreement import confusion
 from omicsnet.report.charts.labels import label_rows
 from omicsnet.report.charts.matrix import matrix
 from omicsnet.report.palette import FAINT, HIGH, Palette, other_colours
@@ -56,22 +57,7 @@ def _draw_confusions(assays: AssayTable, palette: Palette, sheet: Sheet) -> None
     sheet.columns = 4 if len(palette.names) <= 5 else 3
     brief = _brief_names(assays.scores)
     for name, counts in list(assays.confusion.items())[:_MAX_CONFUSIONS]:
-        rows, columns = palette.among(counts.index), palette.among(counts.columns)
-        counts = counts.loc[rows, columns].set_axis(palette.labels(rows))
-        counts.columns = palette.labels(columns)
-        shares = counts.div(counts.sum(axis=1), axis=0)
-        texts = counts.map(lambda count: f"{count:.0f}" if count else "")
-        side = max(0.25, 0.9 / len(rows))
-        matrix(
-            sheet,
-            shares,
-            limits=(0, 1),
-            key="",
-            texts=texts,
-            title=brief[name],
-            across="Called",
-            cell=(side, side),
-        )
+        confusion(sheet, counts, palette, title=brief[name])
 
 
 def _printed(scores: pd.DataFrame) -> pd.DataFrame:

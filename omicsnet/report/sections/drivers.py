@@ -7,6 +7,7 @@ import pandas as pd
 
 from omicsnet.describe.results import Booster, Drivers, Panel
 from omicsnet.report.blocks import Block, Plot, Table, Text
+from omicsnet.report.charts.agreement import roc
 from omicsnet.report.charts.groups import note_above
 from omicsnet.report.charts.labels import add_scale, label_columns
 from omicsnet.report.charts.points import swarm
@@ -20,12 +21,7 @@ _MAX_FEATURES, _MAX_PATIENTS = 12, 600
 
 def _draw_roc(boosters: Mapping[str, Booster], palette: Palette, sheet: Sheet) -> None:
     for name, booster in boosters.items():
-        ax = sheet.panel(1.9, 1.9)
-        ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.6, linestyle="--")
-        for subtype, curve in booster.roc.items():
-            rates = curve["false_positive_rate"], curve["true_positive_rate"]
-            ax.plot(*rates, color=palette.colours[subtype], clip_on=False)
-        ax.set(xlim=(0, 1), ylim=(0, 1), xlabel="False positive rate", ylabel="True positive rate")
+        ax = roc(sheet, booster.roc, palette)
         note_above(ax, name, f"AUC {booster.auc:.2f} (SD {booster.auc_sd:.2f})")
     add_key(ax, palette.legend(booster.roc))
 

@@ -32,6 +32,9 @@ def _attrition(contents: Contents) -> pd.DataFrame:
     steps = [*contents.cohort.attrition] or [("with any layer", len(contents.cohort.patients))]
     if contents.discovery and contents.discovery.clustering:
         steps.append(("clustered", len(contents.discovery.clustering.labels)))
+    elif contents.assessment:
+        steps.append(("with the target", len(contents.assessment.target.patients)))
+        steps.append(("tested", int(contents.assessment.score["patients"])))
     elif contents.labels is not None:
         steps.append(("with a subtype", len(contents.labels)))
     rows = pd.DataFrame(steps, columns=["step", "patients"])

@@ -18,6 +18,17 @@ _STRUCTURE: dict[str, Answer] = {
     "continuum": ("A continuum", "mixed"),
     "none": ("None found", "bad"),
 }
+_RESULTS: dict[str, Answer] = {
+    "better": ("Better", "good"),
+    "unproven": ("No clear gain", "mixed"),
+    "worse": ("Worse", "bad"),
+}
+_TOPICS = {
+    "chance": "Against chance",
+    "clinical": "Against covariates",
+    "plain": "Against plain ridge",
+    "layer": "Against one layer",
+}
 
 
 def _confounding(table: pd.DataFrame) -> Answer:
@@ -56,6 +67,13 @@ def verdict_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
             link = "methods" if topic == "left_out" else link
             answer = answers.get(topic, ("", "neutral"))
             yield Finding(heading(topic), palette.in_text(sentence), *answer, link)
+    if assessment := contents.assessment:
+        results = {each.topic: _RESULTS[each.result] for each in assessment.comparisons}
+        results["overall"] = f"{assessment.score['score']:.2f}", "neutral"
+        results["caution"] = "Have a look", "mixed"
+        for topic, sentence in assessment.sentences.items():
+            answer = results.get(topic, ("Not tested", "neutral"))
+            yield Finding(_TOPICS.get(topic, heading(topic)), sentence, *answer, "scores")
     if contents.cohort.simulated:
         yield Text("These patients are simulated: nothing here describes a real tumour.", "warning")
     if contents.checks:

@@ -1,0 +1,142 @@
+"""The page of a run with a target: the scores, and what the model rests on."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.evaluate.target_results import MODEL, Assessment, Explanation
+from omicsnet.model.head import CLINICAL, LAYER, OMICS, PANEL, PLAIN
+from omicsnet.report.blocks import Block, Plot, Section, Table, Text, notes, section
+from omicsnet.report.charts.groups import ROW, intervals, rectangles
+from omicsnet.report.charts.labels import beside, label_rows
+from omicsnet.report.contents import Contents
+from omicsnet.report.palette import GREY, HIGH, INK, LOW, Palette
+from omicsnet.report.sections.inputs import input_blocks
+from omicsnet.report.sections.target_fit import fit_blocks
+from omicsnet.report.sections.target_methods import target_method_blocks
+from omicsnet.report.sections.verdict import verdict_blocks
+from omicsnet.report.sheet import Sheet, short
+from omicsnet.wording import counted, heading, words
+
+_MODELS = {
+    MODEL: "The model",
+    CLINICAL: "Covariates alone",
+    OMICS: "Omics alone, ridge",
+    PLAIN: "Plain ridge",
+}
+_MAX_OUTPUTS, _MAX_FEATURES = 9, 15
+
+
+def target_sections(contents: Contents, found: Assessment, palette: Palette) -> Iterator[Section]:
+    """Yield the whole page."""
+    yield section("verdict", "Verdict", verdict_blocks(contents, palette))
+    yield section("scores", "Against simpler models", _score_blocks(found))
+    yield section("predictions", "Held-out predictions", fit_blocks(found, palette))
+    if explanation := found.explanation:
+        yield section("drivers", "What drives the model", _drivers(found, explanation, palette))
+        tolerance = contents.settings.panel.tolerance
+        yield section("panel", "The smallest panel", _panel(found, explanation, tolerance))
+    yield section("inputs", "Input checks", [*input_blocks(contents), *notes(found.notes)])
+    yield section("methods", "Methods", target_method_blocks(contents, found))
+
+
+def _named(scores: pd.DataFrame) -> pd.DataFrame:
+    def name(model: str) -> str:
+        if model.startswith(PANEL):
+            return counted(int(model.removeprefix(PANEL)), "feature")
+        return _MODELS.get(model) or f"{heading(model.removeprefix(LAYER))} alone, ridge"
+
+    return scores.rename(index=name)
+
+
+def _draw_scores(scores: pd.DataFrame, metric: str, sheet: Sheet) -> None:
+    colours, height = [HIGH] + [INK] * (len(scores) - 1), ROW * max(len(scores), 2)
+    ax = sheet.panel(2.0, height)
+    intervals(ax, scores[["score", "low", "high"]], colours)
+    for row, score in enumerate(scores["score"]):
+        beside(ax, row, f"{score:.3f}", right=True)
+    ax.set_xlabel(heading(metric))
+    gains = scores[["gain", "gain_low", "gain_high"]].set_axis([""] * len(scores))
+    gains.iloc[0] = np.nan
+    ax = sheet.panel(1.6, height)
+    intervals(ax, gains, colours)
+    ax.axvline(0, color=GREY, linewidth=0.6, linestyle="--")
+    ax.locator_params(axis="x", nbins=4)
+    ax.set_xlabel("The model's gain")
+
+
+def _score_blocks(found: Assessment) -> Iterator[Block]:
+    scores = _named(found.scores[~found.scores.index.str.startswith(PANEL)])
+    caption = (
+        "With 95% intervals. A gain is the model's score less the other's, on the same patients; "
+        "it is clear where its interval lies above zero."
+    )
+    if found.covariates:
+        caption += " The plain model and the single layers have the covariates too."
+    title = f"Held-out {found.metric}"
+    yield Plot("scores", title, caption, partial(_draw_scores, scores, found.metric))
+    yield Table("scores", title, scores.reset_index(names="model"))
+    yield Table("folds", "By fold", found.by_fold)
+
+
+def _draw_features(features: pd.DataFrame, unit: str, sheet: Sheet) -> None:
+    several = features["layer"].nunique() > 1
+    for output, own in list(features.groupby("output", sort=False))[:_MAX_OUTPUTS]:
+        own = own.head(_MAX_FEATURES)
+        ax = sheet.panel(1.2, 0.16 * max(len(own), 3), title=short(output, 28))
+        y, effects = np.arange(len(own), dtype=float), own["effect"].to_numpy()
+        rectangles(ax, 0 * y, effects, y - 0.36, y + 0.36, [HIGH if e > 0 else LOW for e in effects])
+        tags = [f" ({words(layer)})" if several else "" for layer in own["layer"]]
+        label_rows(ax, [short(f, 20) + tag for f, tag in zip(own["feature"], tags, strict=True)])
+        for row, share in enumerate(own["folds_agreeing"]):
+            beside(ax, row, f"{share:.0%}", right=True, size=7)
+        reach = 1.05 * np.abs(effects).max() or 1
+        ax.set(xlim=(-reach, reach), xlabel=unit)
+        ax.locator_params(axis="x", nbins=3)
+
+
+def _drivers(found: Assessment, explanation: Explanation, palette: Palette) -> Iterator[Block]:
+    if any(each.topic == "chance" and each.result != "better" for each in found.comparisons):
+        yield Text("The omics do not clearly beat chance, so these may well be noise.", "warning")
+    features = explanation.features.replace({"output": palette.names})
+    unit = {"classes": "Log odds", "risk": "Log hazard ratio", "numbers": "SDs"}[found.target.kind]
+    folds = "the folds" if len(found.by_fold) > 1 and "folds" in found.scheme else "the inner folds"
+    caption = (
+        "What one SD more of a feature adds, in the linear model nearest to the saved one. "
+        f"Correlated features share an effect. On the right is the share of {folds} in which the "
+        f"feature is also among the {features['output'].value_counts().max()} largest, with the "
+        "same sign. Folds share most of their patients, so even noise agrees at times."
+    )
+    draw = partial(_draw_features, features, f"{unit} per SD")
+    yield Plot("features", "The leading features", caption, draw)
+    yield Table("features", "The leading features", features)
+    rows = explanation.layer_weights.rename_axis("layer").reset_index(name="share")
+    caption = "Each layer's share of the ridge model's prior variance. The codes are the encoder's."
+    yield Table("layer_weights", "The layers' weights", rows, caption, "open")
+    rows = explanation.learner_weights.rename_axis("learner").reset_index(name="weight")
+    yield Table("learner_weights", "The learners' weights in the stack", rows)
+
+
+def _panel(found: Assessment, explanation: Explanation, tolerance: float) -> Iterator[Block]:
+    panel, names = explanation.panel, found.scores.index
+    scores = _named(found.scores[(names == MODEL) | names.str.startswith(PANEL)])
+    beside_them = ", with the covariates," if found.covariates else ""
+    within = f"within {tolerance:g} of the model's held-out {found.metric}"
+    if len(panel):
+        yield Text(
+            f"A ridge model of {counted(len(panel), 'feature')}{beside_them} comes {within}: "
+            f"{', '.join(panel['feature'])}."
+        )
+    else:
+        yield Text(f"No panel of up to {scores.index[-1]} comes {within}.")
+    title = "Score by the size of the panel"
+    caption = (
+        "Each fold chose its own features. These same scores chose the size, so that size's is a "
+        "little optimistic."
+    )
+    yield Plot("panel_sizes", title, caption, partial(_draw_scores, scores, found.metric))
+    yield Table("panel_sizes", title, scores.reset_index(names="model"))
+    if len(panel):
+        yield Table("panel", "The panel", panel, "Chosen on all the training patients.")

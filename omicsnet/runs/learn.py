@@ -1,0 +1,90 @@
+"""The stages of a run with a target."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.paths import user_path
+from omicsnet.cohort.references import References
+from omicsnet.cohort.tables import read_table
+from omicsnet.errors import InputError
+from omicsnet.evaluate.nested import Study, learn_and_test
+from omicsnet.evaluate.target_verdict import assess
+from omicsnet.heads.outputs import ClassOutput
+from omicsnet.model.head_calls import check_times, unguarded_calls
+from omicsnet.model.profiling import profile_layer
+from omicsnet.model.routes import Assigner
+from omicsnet.model.subtype_model import SubtypeModel, model_folder
+from omicsnet.prepare.target import Target
+from omicsnet.progress import Stopwatch
+from omicsnet.report.contents import Contents
+from omicsnet.runs.folder import PREDICTIONS, is_finished
+from omicsnet.runs.jobs import read_summary
+from omicsnet.runs.result import Run
+from omicsnet.runs.study import plan_study, read_target
+from omicsnet.settings.predict import MatchSettings, PredictSettings
+from omicsnet.settings.train import TrainSettings
+from omicsnet.training.inputs import check_classifier
+from omicsnet.training.runtime import Runtime
+from omicsnet.wording import counted, listed
+
+_USUAL_DAYS = (365.0, 1095.0, 1825.0)
+
+
+def learn_target(
+    results: Contents,
+    labels: pd.Series | None,
+    references: References,
+    runtime: Runtime,
+    stopwatch: Stopwatch,
+    note: str | None = None,
+) -> Run:
+    """Test the model on patients that it never saw, and fit the one that is saved."""
+    settings = results.settings
+    with stopwatch.stage("prepare"):
+        study = plan_study(results.cohort, settings, labels)
+        study = replace(study, notes=(note, *study.notes)) if note else study
+        check_classifier(study.cohort, settings)
+        settings = replace(settings, times=_times(settings, study))
+    fit, assessment = learn_and_test(study, settings, references, runtime, stopwatch)
+    with stopwatch.stage("learn"):
+        cohort, head = study.cohort, fit.fitted.head
+        groups = study.target.values.get("subtype", pd.Series(dtype=object))
+        profiles = {
+            name: profile_layer(cohort.layers[name].subset(fit.patients), own.features, groups)
+            for name, own in fit.embedder.transforms.items()
+        }
+        classes = head.output.classes if isinstance(head.output, ClassOutput) else ()
+        model = SubtypeModel(classes, Assigner(profiles, (), fit.embedder), head=head)
+        style = settings.report
+        model = model.with_style(style.names, style.order, style.colours)
+        model = replace(model, **_doubts(settings))
+        if any(each.topic == "chance" and each.result != "better" for each in assessment.comparisons):
+            model = replace(model, structure="chance", cause=None)
+        calls = unguarded_calls(head, fit.embedder, cohort, cohort.patients)[0]
+        calls.loc[study.target.among(fit.patients).patients, "source"] = "training"
+    return Run(replace(results, assessment=assessment), calls, model)
+
+
+def _times(settings: TrainSettings, study: Study) -> list[float] | None:
+    """Without `times`: one, three and five years, as far as every training set was followed."""
+    if study.target.kind != "risk":
+        if settings.times is not None:
+            raise InputError("times is read only where outcome names an endpoint. Leave it out.")
+        return None
+    time = study.target.values["time"]
+    longest = min(time.reindex(training).max() for _, training, _ in study.splits)
+    if settings.times is not None:
+        check_times(settings.times, longest)
+        return settings.times
+    return [day for day in _USUAL_DAYS if day <= longest] or [float(np.ceil(longest / 2))]
+
+
+def _doubts(settings: TrainSettings) -> dict[str, str | None]:
+    """A model of a run's subtypes keeps the verdict on them."""
+    if settings.labels is None or not is_finished(run := user_path(settings.labels)):
+        return {}
+    summary = read_summary(run)
+    return {"structure": summary["structure"], "cause": summary.get("cause")}

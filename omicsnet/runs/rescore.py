@@ -1,0 +1,128 @@
+"""A saved model of a target, scored in another cohort."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.paths import user_path
+from omicsnet.cohort.references import References
+from omicsnet.cohort.tables import read_table
+from omicsnet.errors import InputError
+from omicsnet.evaluate.nested import Study, learn_and_test
+from omicsnet.evaluate.target_verdict import assess
+from omicsnet.heads.outputs import ClassOutput
+from omicsnet.model.head_calls import at_times
+from omicsnet.model.profiling import profile_layer
+from omicsnet.model.routes import Assigner
+from omicsnet.model.subtype_model import SubtypeModel, model_folder
+from omicsnet.prepare.target import Target
+from omicsnet.progress import Stopwatch
+from omicsnet.report.contents import Contents
+from omicsnet.runs.folder import PREDICTIONS, is_finished
+from omicsnet.runs.jobs import read_summary
+from omicsnet.runs.result import Run
+from omicsnet.runs.study import plan_study, read_target
+from omicsnet.settings.predict import MatchSettings, PredictSettings
+from omicsnet.settings.train import TrainSettings
+from omicsnet.training.inputs import check_classifier
+from omicsnet.training.runtime import Runtime
+from omicsnet.wording import counted, listed
+
+
+
+def score_model(
+    results: Contents,
+    labels: pd.Series | None,
+    run: Path,
+    model: SubtypeModel,
+    match: MatchSettings,
+    stopwatch: Stopwatch,
+) -> Run:
+    """Score a saved model in `results.cohort`, on the patients who have its target."""
+    cohort, settings, head = results.cohort, results.settings, model.head
+    assert head is not None
+    options = PredictSettings(
+        reference=settings.reference, layers=settings.layers, match=match, times=settings.times
+    )
+    with stopwatch.stage("verdict"):
+        target = _target_of(model, results, labels)
+        calls, rivals = model.assign_with_rivals(cohort, options)
+        notes = list(target.notes)
+        withheld = calls[calls.index.isin(target.patients) & (calls["source"] == "withheld")]
+        if lack := target.among(calls.index.drop(withheld.index)).lack(5, 2):
+            why = f" {len(withheld):,} were withheld: {withheld['reason'].iloc[0]}" if len(withheld) else ""
+            raise InputError(
+                f"{cohort.name} cannot score the model: among the patients with a prediction, "
+                f"{lack}.{why}"
+            )
+        held_out = calls.assign(model="test")
+        held_out.insert(0, "fold", "test")
+        scored = at_times(head, settings.times)
+        assert scored is not None
+        found = assess(target, held_out, rivals, {"test": scored}, f"of {cohort.name}")
+    caveats = [model.warning or ""]
+    if seen := _training_patients(run).isin(target.patients.drop(withheld.index)).sum():
+        caveats.append(
+            f"This is no independent test: {seen:,} of the patients have the identifiers of those "
+            "that the model learned from."
+        )
+    if len(withheld):
+        caveats.append(
+            f"{counted(len(withheld), 'patient')} had no prediction and went unscored, such as "
+            f"{withheld.index[0]}: {withheld['reason'].iloc[0]}"
+        )
+    if model.subtypes and (new := set(target.values["subtype"]) - set(model.subtypes)):
+        caveats.append(f"The model never learned {listed(sorted(new))}, which counts against it.")
+    caveat = " ".join(caveats).strip()
+    sentences = ({"caution": caveat} if caveat else {}) | found.sentences
+    style = replace(
+        settings.report,
+        names=settings.report.names or model.names,
+        order=settings.report.order or list(model.order),
+        colours=settings.report.colours or model.colours,
+    )
+    found = replace(found, sentences=sentences, notes=tuple(notes))
+    settings = replace(settings, report=style)
+    return Run(replace(results, settings=settings, assessment=found, labels_source=run.name))
+
+
+def _target_of(model: SubtypeModel, results: Contents, labels: pd.Series | None) -> Target:
+    """Look for the target under its name in training, unless the settings give another."""
+    cohort, settings, head = results.cohort, results.settings, model.head
+    assert head is not None
+    setting = "labels" if head.kind == "classes" else "outcome"
+    remedy = f"The model predicts {listed(head.names)}: say where that is with {setting}=."
+    if settings.labels is None and settings.outcome is None:
+        own = {setting: head.names[0] if head.kind == "classes" else list(head.names)}
+        try:
+            target = read_target(cohort, replace(settings, **own), None)  # type: ignore[arg-type]
+        except InputError as error:
+            raise InputError(f"{error} {remedy}") from None
+    else:
+        target = read_target(cohort, settings, labels)
+    if target.kind != head.kind or (head.kind == "numbers" and len(target.names) != len(head.names)):
+        raise InputError(f"{target.title} is another kind of target than the model's. {remedy}")
+    if head.kind == "numbers":
+        names = list(target.names) if set(target.names) == set(head.names) else list(head.names)
+        return replace(target, names=head.names, values=target.values.set_axis(names, axis=1))
+    if head.kind == "classes":
+        spelling = {n.casefold(): own for own, shown in model.shown_names.items() for n in (own, shown)}
+        values = target.values.map(lambda label: spelling.get(label.casefold(), label))
+        if not values["subtype"].isin(model.subtypes).any():
+            raise InputError(
+                f"{target.title} holds {listed(values['subtype'].unique()[:6])}, but the model "
+                f"calls {listed(model.subtypes)}. Use the same names."
+            )
+        return replace(target, values=values)
+    return target
+
+
+def _training_patients(run: Path) -> pd.Index:
+    """A model that was copied out of its run names nobody."""
+    path = model_folder(run).parent / PREDICTIONS
+    if model_folder(run).name != "model" or not path.is_file():
+        return pd.Index([])
+    table = read_table(path)
+    return pd.Index(table.loc[table["source"] == "training", "sample"])

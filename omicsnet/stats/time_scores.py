@@ -1,0 +1,37 @@
+"""Scores of survival at one time, weighted by the inverse probability of censoring.
+
+lifelines has neither, and scikit-survival is under the GPL.
+"""
+
+import numpy as np
+
+from omicsnet.stats.arrays import Bools, Floats
+from omicsnet.stats.survival import kaplan_meier
+
+
+def censoring_weights(time: Floats, event: Bools, days: Floats) -> Floats:
+    """Return patients by days: 0 for one who was censored by then (Graf et al., 1999)."""
+    # At one time, events come before censoring.
+    rank = 2 * np.unique(time, return_inverse=True)[1] + ~event
+    curve = kaplan_meier(rank.astype(float), ~event)["survival"]
+    followed = np.append(1, curve)[np.searchsorted(curve.index, rank, "right")]
+    weights = np.zeros((len(time), len(days)))
+    for column, day in enumerate(days):
+        past = time <= day
+        weights[past & event, column] = 1 / followed[past & event]
+        weights[~past, column] = 1 / followed[past].min(initial=1)
+    return weights
+
+
+def brier_score(free: Bools, survival: Floats, weights: Floats) -> float:
+    """Return the mean squared error of the probabilities of being `free` of an event."""
+    return float(np.mean(weights * (free - survival) ** 2))
+
+
+def time_auc(free: Bools, risk: Floats, weights: Floats) -> float:
+    """Return the cumulative/dynamic AUC: do those who had an event rank above those `free`?"""
+    from sklearn.metrics import roc_auc_score
+
+    if not (weights[free].any() and weights[~free].any()):
+        return np.nan
+    return float(roc_auc_score(~free, risk, sample_weight=weights))
