@@ -83,7 +83,7 @@ class AutoencoderSettings:
     # Patients per step.
     batch_size: Count = 128
     # The most passes over the patients. Null is 15, or for a network that stands alone, as many
-    # as give it 150 steps.
+    # as give it 150 steps; the patience then grows in proportion.
     max_epochs: Count | None = None
     # Epochs without a better validation loss before training stops; null never stops early.
     patience: Count | None = 5
@@ -127,10 +127,12 @@ class AutoencoderSettings:
         """The number of members."""
         return self.members or (4 if self.kind in _MASKING and self.network is None else 1)
 
-    def epochs(self, patients: int) -> int:
-        """Return the most epochs for this many training patients."""
-        steps = 0 if self.kind == "shared" and self.network is None else _STEPS
-        return self.max_epochs or max(_EPOCHS, steps // math.ceil(patients / self.batch_size))
+    def schedule(self, patients: int) -> tuple[int, int | None]:
+        """Return the most epochs for this many training patients, and the patience."""
+        if self.max_epochs or (self.kind == "shared" and self.network is None):
+            return self.max_epochs or _EPOCHS, self.patience
+        epochs = max(_EPOCHS, _STEPS // math.ceil(patients / self.batch_size))
+        return epochs, self.patience and self.patience * epochs // _EPOCHS
 
     def unread(self) -> dict[str, str]:
         """Return the settings that play no part, each with what would read it."""

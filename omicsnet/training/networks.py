@@ -94,7 +94,7 @@ def train_network(
 
     callback, everyone = ConsensusCallback(store), as_batch(tensors, deviances)
     by_epoch = [PacByEpoch(everyone, own.pac_every, settings)] if own.pac_every else []
-    ensemble = Ensemble(members)
+    ensemble, (epochs, patience) = Ensemble(members), own.schedule(len(fitted))
     if own.network is not None:
         _check_trains(ensemble, validation, own.network)
     history = train(
@@ -107,8 +107,8 @@ def train_network(
         ),
         runtime,
         name=name,
-        max_epochs=own.epochs(len(fitted)),
-        patience=own.patience,
+        max_epochs=epochs,
+        patience=patience,
         callbacks=[*by_epoch, callback],
     )
     return callback.result, replace(history, loss_share=shares[0])

@@ -116,7 +116,7 @@ def _training(network: AutoencoderSettings, embedding: Embedding) -> str:
         f"{_OPTIMISERS[network.optimiser]} at {rate} of {network.learning_rate:g}",
         f"batches of {network.batch_size}",
         counted(epochs, "epoch"),
-        f"early stopping with a patience of {network.patience}" if network.patience else "",
+        "early stopping" if network.patience else "",
         f"{percent(network.validation_share)} of the patients for validation",
     ]
     return ", ".join(filter(None, parts))
