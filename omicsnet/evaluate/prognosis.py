@@ -88,7 +88,7 @@ def compare_survival(
     """Return the Kaplan-Meier curves, medians and log-rank test alone."""
     patients = Patients.join(labels, cohort, endpoint)
     codes, names = encode(patients.subtype)
-    curves = _curves(patients)
+    curves = group_curves(patients)
     expected = logrank(patients.time, patients.event, codes, patients.strata).expected
     groups = [
         [
@@ -167,7 +167,7 @@ def _logrank_p(
     return p, "permutation"
 
 
-def _curves(patients: Patients) -> dict[str, pd.DataFrame]:
+def group_curves(patients: Patients) -> dict[str, pd.DataFrame]:
     curves = {}
     for name in natural_order(patients.subtype):
         group = patients.where(patients.subtype == name)
@@ -199,5 +199,5 @@ def _strata(patients: Patients, column: str, settings: PrognosisSettings, seed: 
         column,
         pd.DataFrame(rows, pd.Index(levels, name="level"), ["patients", "events", "p"]),
         None if np.isnan(p) else p,
-        {level: _curves(group) for level, group in within.items()},
+        {level: group_curves(group) for level, group in within.items()},
     )
