@@ -69,7 +69,9 @@ def learn_and_test(
 
     fits, tables, rivals = {}, [], defaultdict(list)
     for name, training, test in splits:
-        own = fits[name] = fit(training, runtime if splits.single else runtime.for_refit(settings.seed))
+        own = fits[name] = fit(
+            training, runtime if splits.single else runtime.for_refit(settings.seed)
+        )
         with stopwatch.stage("verdict"):
             twins = pd.Series(dict(zip(test, test, strict=True)) | study.repeats)
             twins = twins[twins.isin(test)]

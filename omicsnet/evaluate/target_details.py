@@ -35,7 +35,9 @@ def class_details(scorer: Scorer, predicted: pd.DataFrame) -> Details:
     for place in np.flatnonzero((sizes > 0) & (sizes < len(labels))):
         pair = chances[:, place].contiguous(), (truth == place).long()
         false, true, _ = classification.binary_roc(*pair)
-        curves[names[place]] = pd.DataFrame({"false_positive_rate": false, "true_positive_rate": true})
+        curves[names[place]] = pd.DataFrame(
+            {"false_positive_rate": false, "true_positive_rate": true}
+        )
         areas[place] = classification.binary_auroc(*pair)
     by_class = pd.DataFrame({"subtype": names, "patients": sizes, "auc": areas})
     for name, measure in (
@@ -70,7 +72,9 @@ def number_details(scorer: Scorer, predicted: pd.DataFrame) -> Details:
     for name, column in scorer.target.values.loc[predicted.index].items():
         if (observed := column.dropna()).nunique() < 2:
             continue
-        guess, truth = (torch.tensor(v.to_numpy()) for v in (predicted.loc[observed.index, name], observed))
+        guess, truth = (
+            torch.tensor(v.to_numpy()) for v in (predicted.loc[observed.index, name], observed)
+        )
         correlation = scorer.bounded(scorer(predicted[[name]]))
         error = float(metrics.mean_squared_error(guess, truth, squared=False))
         rank = float(metrics.spearman_corrcoef(guess, truth))

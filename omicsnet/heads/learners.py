@@ -93,7 +93,9 @@ def learn_svm(problem: Problem, settings: SvmSettings) -> Learned:
         features = basis.transform(inputs)
         kernel = features @ features.T
         for cost in costs:
-            model = SVC(C=cost, kernel="precomputed").fit(kernel, target, problem.training_weights(fit))
+            model = SVC(C=cost, kernel="precomputed").fit(
+                kernel, target, problem.training_weights(fit)
+            )
             duals, bias = pair_weights(model)
             weights = basis.normalization_.T @ (features[model.support_].T @ duals)
             yield KernelSum(basis.components_, gamma, weights, bias)

@@ -58,7 +58,9 @@ def weight_grid(learners: int) -> Floats:
     return np.asarray((np.diff(cuts) - 1) / _WEIGHT_STEPS)
 
 
-def fit_weights(probabilities: list[Floats], target: Ints, rows: Floats | float = 1.0) -> WeightedMean:
+def fit_weights(
+    probabilities: list[Floats], target: Ints, rows: Floats | float = 1.0
+) -> WeightedMean:
     """Choose the weights with the least log loss. `rows` weighs each row in that."""
     right = np.column_stack([each[np.arange(len(target)), target] for each in probabilities])
     grid = weight_grid(len(probabilities))

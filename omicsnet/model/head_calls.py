@@ -1,6 +1,5 @@
 """The table of a head's predictions."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,6 @@ from omicsnet.errors import InputError
 from omicsnet.heads.outputs import ClassOutput, RiskOutput
 from omicsnet.model.calls import Guarded
 from omicsnet.model.embedder import Embedder, LayerValues
-from omicsnet.model.guards import Judgement
 from omicsnet.model.head import Head
 from omicsnet.model.routes import Assigner
 from omicsnet.stats.arrays import Floats
@@ -62,7 +60,9 @@ def guarded_calls(
     kept = head.output.columns[2:] if isinstance(head.output, ClassOutput) else []
     table.loc[~called, [name for name in head.output.columns if name not in kept]] = np.nan
     reasons = guarded.explanations(called.to_numpy(), ~served.to_numpy()) + (" " + table["reason"])
-    table = table.assign(source=np.where(called, "predicted", "withheld"), reason=reasons.str.strip())
+    table = table.assign(
+        source=np.where(called, "predicted", "withheld"), reason=reasons.str.strip()
+    )
     return table.join(guarded.coverage.add_prefix("coverage_")), rivals
 
 

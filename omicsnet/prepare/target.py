@@ -110,7 +110,9 @@ def _measurement(cohort: Cohort, name: str) -> pd.Series:
     except InputError as error:
         untested = [note for note in cohort.notes if "is not tested" in note]
         endpoints = ", ".join(cohort.endpoints) or "none"
-        raise InputError(" ".join([f"{error} The endpoints are: {endpoints}.", *untested])) from None
+        raise InputError(
+            " ".join([f"{error} The endpoints are: {endpoints}.", *untested])
+        ) from None
     endpoint, _, part = str(column.name).rpartition("_")
     if endpoint in cohort.endpoints and part in ("time", "event"):
         raise InputError(

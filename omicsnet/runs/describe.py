@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from omicsnet.cohort.data import Cohort
-from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.read import read_labels
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError

@@ -90,7 +90,7 @@ def absolute(path: str | None) -> str | None:
 
 
 def _is_source(labels: str | None) -> bool:
-    """Say whether `labels` is a file or a finished run. A plain folder may share a column's name."""
+    """Say whether `labels` is a file or a finished run. Any other folder does not count."""
     return labels is not None and (user_path(labels).is_file() or is_finished(user_path(labels)))
 
 

@@ -1,34 +1,28 @@
 """The stages of a run with a target."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.references import References
-from omicsnet.cohort.tables import read_table
 from omicsnet.errors import InputError
 from omicsnet.evaluate.nested import Study, learn_and_test
-from omicsnet.evaluate.target_verdict import assess
 from omicsnet.heads.outputs import ClassOutput
 from omicsnet.model.head_calls import check_times, unguarded_calls
 from omicsnet.model.profiling import profile_layer
 from omicsnet.model.routes import Assigner
-from omicsnet.model.subtype_model import SubtypeModel, model_folder
-from omicsnet.prepare.target import Target
+from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
-from omicsnet.runs.folder import PREDICTIONS, is_finished
+from omicsnet.runs.folder import is_finished
 from omicsnet.runs.jobs import read_summary
 from omicsnet.runs.result import Run
-from omicsnet.runs.study import plan_study, read_target
-from omicsnet.settings.predict import MatchSettings, PredictSettings
+from omicsnet.runs.study import plan_study
 from omicsnet.settings.train import TrainSettings
 from omicsnet.training.inputs import check_classifier
 from omicsnet.training.runtime import Runtime
-from omicsnet.wording import counted, listed
 
 _USUAL_DAYS = (365.0, 1095.0, 1825.0)
 
@@ -61,7 +55,9 @@ def learn_target(
         style = settings.report
         model = model.with_style(style.names, style.order, style.colours)
         model = replace(model, **_doubts(settings))
-        if any(each.topic == "chance" and each.result != "better" for each in assessment.comparisons):
+        if any(
+            each.topic == "chance" and each.result != "better" for each in assessment.comparisons
+        ):
             model = replace(model, structure="chance", cause=None)
         calls = unguarded_calls(head, fit.embedder, cohort, cohort.patients)[0]
         calls.loc[study.target.among(fit.patients).patients, "source"] = "training"

@@ -3,33 +3,21 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from omicsnet.cohort.paths import user_path
-from omicsnet.cohort.references import References
 from omicsnet.cohort.tables import read_table
 from omicsnet.errors import InputError
-from omicsnet.evaluate.nested import Study, learn_and_test
 from omicsnet.evaluate.target_verdict import assess
-from omicsnet.heads.outputs import ClassOutput
 from omicsnet.model.head_calls import at_times
-from omicsnet.model.profiling import profile_layer
-from omicsnet.model.routes import Assigner
 from omicsnet.model.subtype_model import SubtypeModel, model_folder
 from omicsnet.prepare.target import Target
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
-from omicsnet.runs.folder import PREDICTIONS, is_finished
-from omicsnet.runs.jobs import read_summary
+from omicsnet.runs.folder import PREDICTIONS
 from omicsnet.runs.result import Run
-from omicsnet.runs.study import plan_study, read_target
+from omicsnet.runs.study import read_target
 from omicsnet.settings.predict import MatchSettings, PredictSettings
-from omicsnet.settings.train import TrainSettings
-from omicsnet.training.inputs import check_classifier
-from omicsnet.training.runtime import Runtime
 from omicsnet.wording import counted, listed
-
 
 
 def score_model(
@@ -52,7 +40,11 @@ def score_model(
         notes = list(target.notes)
         withheld = calls[calls.index.isin(target.patients) & (calls["source"] == "withheld")]
         if lack := target.among(calls.index.drop(withheld.index)).lack(5, 2):
-            why = f" {len(withheld):,} were withheld: {withheld['reason'].iloc[0]}" if len(withheld) else ""
+            why = (
+                f" {len(withheld):,} were withheld: {withheld['reason'].iloc[0]}"
+                if len(withheld)
+                else ""
+            )
             raise InputError(
                 f"{cohort.name} cannot score the model: among the patients with a prediction, "
                 f"{lack}.{why}"
@@ -102,13 +94,17 @@ def _target_of(model: SubtypeModel, results: Contents, labels: pd.Series | None)
             raise InputError(f"{error} {remedy}") from None
     else:
         target = read_target(cohort, settings, labels)
-    if target.kind != head.kind or (head.kind == "numbers" and len(target.names) != len(head.names)):
+    if target.kind != head.kind or (
+        head.kind == "numbers" and len(target.names) != len(head.names)
+    ):
         raise InputError(f"{target.title} is another kind of target than the model's. {remedy}")
     if head.kind == "numbers":
         names = list(target.names) if set(target.names) == set(head.names) else list(head.names)
         return replace(target, names=head.names, values=target.values.set_axis(names, axis=1))
     if head.kind == "classes":
-        spelling = {n.casefold(): own for own, shown in model.shown_names.items() for n in (own, shown)}
+        spelling = {
+            n.casefold(): own for own, shown in model.shown_names.items() for n in (own, shown)
+        }
         values = target.values.map(lambda label: spelling.get(label.casefold(), label))
         if not values["subtype"].isin(model.subtypes).any():
             raise InputError(

@@ -78,7 +78,9 @@ def plan_study(cohort: Cohort, settings: TrainSettings, labels: pd.Series | None
 def _keeping_the_target(repeats: dict[str, str], target: Target) -> dict[str, str]:
     """Of samples that are one patient, one that has the target stands for the rest."""
     known = set(target.patients)
-    better = {kept: other for other, kept in repeats.items() if other in known and kept not in known}
+    better = {
+        kept: other for other, kept in repeats.items() if other in known and kept not in known
+    }
     pairs = {repeat: better.get(kept, kept) for repeat, kept in repeats.items()} | better
     return {repeat: kept for repeat, kept in pairs.items() if repeat != kept}
 

@@ -10,6 +10,7 @@ from typing import Any
 from omicsnet.errors import InputError
 from omicsnet.progress import console
 from omicsnet.runs.folder import HELD_OUT, SUBTYPES
+from omicsnet.runs.jobs import JOB, job_folders
 from omicsnet.runs.result import Run
 from omicsnet.runs.schema import flatten
 from omicsnet.runs.threads import environment
@@ -90,6 +91,9 @@ class Tracker:
         if target := summary["target"]:
             sent["target"] = {key: target[key] for key in ("metric", "score", "low", "high")}
             sent["target"]["gain"] = {n: each["gain"] for n, each in target["comparisons"].items()}
+            # A sweep's later jobs count those before them.
+            in_sweep = (folder / JOB).exists()
+            sent["settings_tried"] = len(job_folders(folder.parent)) if in_sweep else 1
             self._client.define_metric("score", summary="max")
             self._client.log({"score": target["score"]})
         self._client.summary.update(flatten(sent) | {"verdict": " ".join(summary["verdict"])})

@@ -12,7 +12,13 @@ from omicsnet.cohort.references import References
 from omicsnet.progress import Stopwatch
 from omicsnet.runs.cache import fingerprint
 from omicsnet.runs.folder import open_run_folder
-from omicsnet.runs.inputs import check_settings_against, cohort_identity, find_labels, pinned, training_inputs
+from omicsnet.runs.inputs import (
+    check_settings_against,
+    cohort_identity,
+    find_labels,
+    pinned,
+    training_inputs,
+)
 from omicsnet.runs.jobs import defining_values
 from omicsnet.runs.result import Run
 from omicsnet.runs.stages import analyse
@@ -24,7 +30,12 @@ from omicsnet.training.runtime import EpochLogger, Runtime
 
 
 def run_training(
-    settings: TrainSettings, *, source: Any = None, labels: Any = None, cache: Any = None, slot: int = 0
+    settings: TrainSettings,
+    *,
+    source: Any = None,
+    labels: Any = None,
+    cache: Any = None,
+    slot: int = 0,
 ) -> Run:
     """Write a run folder. `source` and `labels` are held in memory, in place of files."""
     settings, stopwatch = pinned(settings), Stopwatch()

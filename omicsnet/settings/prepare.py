@@ -10,8 +10,8 @@ from omicsnet.settings.ranges import Count, NonNegative, Share
 @dataclass(frozen=True)
 class PrepareSettings:
     # `adaptive` suits each kind of layer; `minmax` maps expression to [0, 1];
-    # `patient` standardises each patient within each layer; `normal` takes the normal scores of each
-    # feature's ranks, as `adaptive` does in a run with a target.
+    # `patient` standardises each patient within each layer; `normal` takes the normal scores of
+    # each feature's ranks, as `adaptive` does in a run with a target.
     scaling: Literal["adaptive", "minmax", "patient", "normal"] = "adaptive"
     # The most variable features that a layer keeps; null keeps all.
     top_features: Count | None = 5000

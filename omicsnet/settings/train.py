@@ -1,15 +1,18 @@
 """All the settings of a training run."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, Self
+
+from annotated_types import MinLen
 
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.classifier import ClassifierSettings
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.settings.describe import DescribeSettings
+from omicsnet.settings.head import HeadSettings
 from omicsnet.settings.predict import MatchSettings
 from omicsnet.settings.prepare import PrepareSettings
-from omicsnet.settings.ranges import Count, Natural
+from omicsnet.settings.ranges import Count, Days, Natural
 from omicsnet.settings.report import ReportSettings
 from omicsnet.settings.survival import (
     DriverSettings,
@@ -24,6 +27,15 @@ Stage = Literal["embed", "cluster", "classify", "verdict"]
 Ranking = Literal["replication", "gap"]
 # Stands in config.yaml for an input that was no file, so that a repeat asks for it.
 IN_MEMORY = "(given in Python)"
+Names = str | Annotated[list[str], MinLen(1)]
+# What only the search for subtypes reads.
+_DISCOVERY = (
+    *("k", "rank_by", "screen", "cluster", "verdict", "prognosis", "describe", "drivers"),
+    *("prepare.follow_up_days", "prepare.sex_chromosomes", "panel.enabled", "panel.folds"),
+    *("autoencoder.pac_every", "autoencoder.network_share", "autoencoder.nonlinear"),
+    *(f"classifier.{key}" for key in ("inputs", "source", "selection", "refit_patients")),
+    *("classifier.test_share", "classifier.test_splits", "report.umap", "report.map_patients"),
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,18 @@ class TrainSettings:
     reference: str | None = None
     # A name for the record. The stages read their own settings, never this.
     method_name: str = "shared"
+    # Classes to learn, in place of finding subtypes: a table of sample and subtype, a run folder
+    # or, where nothing has this name, a clinical column.
+    labels: str | None = None
+    # An endpoint, such as os, to learn a risk score for; or numeric clinical columns to learn.
+    outcome: Names | None = None
+    # With a target: clinical columns that enter the model unpenalised.
+    covariates: Names | None = None
+    # With a target: a clinical column of fold numbers, or of train and test; or a number of
+    # folds. Null deals five.
+    folds: str | None = None
+    # With an endpoint: the days at which to give survival; null takes 1, 3 and 5 years.
+    times: Days | None = None
     # The layers to embed; null takes all. The others are still described.
     layers: list[str] | None = None
     # A file of feature names. The layers that it is about are cut down to those.
@@ -51,13 +75,14 @@ class TrainSettings:
     # The last stage to run; null runs them all.
     stop_after: Stage | None = None
     # What a sweep ranks by: `replication` (then held-out loss), or the `gap` between the
-    # training and validation losses.
+    # training and validation losses. Runs with a target rank by their held-out score.
     rank_by: Ranking = "replication"
     prepare: PrepareSettings = field(default_factory=PrepareSettings)
     autoencoder: AutoencoderSettings = field(default_factory=AutoencoderSettings)
     screen: ScreenSettings = field(default_factory=ScreenSettings)
     cluster: ClusterSettings = field(default_factory=ClusterSettings)
     classifier: ClassifierSettings = field(default_factory=ClassifierSettings)
+    head: HeadSettings = field(default_factory=HeadSettings)
     verdict: VerdictSettings = field(default_factory=VerdictSettings)
     prognosis: PrognosisSettings = field(default_factory=PrognosisSettings)
     describe: DescribeSettings = field(default_factory=DescribeSettings)
@@ -67,8 +92,38 @@ class TrainSettings:
     trainer: TrainerSettings = field(default_factory=TrainerSettings)
     logger: LoggerSettings = field(default_factory=LoggerSettings)
 
+    def __post_init__(self) -> None:
+        if self.labels is not None and self.outcome is not None:
+            raise ValueError("A run has one target. Give labels= or outcome=, and not both.")
+        if not self.has_target:
+            return
+        if not self.autoencoder.any_layers or self.screen.enabled:
+            raise ValueError(
+                "A target is learned from an encoder of any layers, with no survival screen. Leave "
+                "out method=, and choose autoencoder=linear, masked, variational or contrastive."
+            )
+        if self.stop_after not in (None, "verdict"):
+            raise ValueError("With a target, stop_after can only be verdict, which skips the page.")
+
+    @property
+    def has_target(self) -> bool:
+        """Whether the run learns labels or an outcome, in place of finding subtypes."""
+        return self.labels is not None or self.outcome is not None
+
+    def for_target(self) -> Self:
+        """Return what the defaults mean where there is a target, and so a fit for every fold."""
+        network, scaling = self.autoencoder, self.prepare.scaling
+        scaling = "normal" if scaling == "adaptive" else scaling
+        return replace(
+            self,
+            prepare=replace(self.prepare, scaling=scaling, sex_chromosomes="keep"),
+            autoencoder=replace(network, kind="linear") if network.kind == "shared" else network,
+        )
+
     def unread(self) -> dict[str, str]:
         """Map each dotted key or section that this method does not read to what would read it."""
+        if self.has_target:
+            return self._unread_with_target()
         unread = {
             f"{section}.{key}": reader
             for section in ("prepare", "autoencoder", "cluster", "classifier")
@@ -85,14 +140,34 @@ class TrainSettings:
             keys = vars(self.screen).keys() - {"enabled"}
             keys -= {"endpoint"} if self.prepare.follow_up_days else set()
             unread |= {f"screen.{key}": "method=takahashi2020" for key in keys}
-        return unread
+        unread |= dict.fromkeys(("covariates", "folds", "head"), "train labels= or outcome=")
+        return unread | ({"times": "outcome="} if self.outcome is None else {})
+
+    def _unread_with_target(self) -> dict[str, str]:
+        own, labels = self.for_target(), self.labels is not None
+        sections = {name: getattr(own, name).unread() for name in ("prepare", "classifier")}
+        sections["head"] = self.head.unread(labels=labels)
+        sections["autoencoder"] = own.autoencoder.unread()
+        if self.autoencoder.kind == "shared":
+            networks = "autoencoder=masked, variational or contrastive"
+            sections["autoencoder"] = dict.fromkeys(sections["autoencoder"], networks)
+        unread = {f"{n}.{key}": why for n, keys in sections.items() for key, why in keys.items()}
+        for_labels = ("classifier", "report.names", "report.order", "report.colours")
+        unread |= {"times": "outcome="} if labels else dict.fromkeys(for_labels, "labels=")
+        return unread | dict.fromkeys(_DISCOVERY, "a run that has no labels= or outcome=")
+
+
+def as_list(names: Names | None) -> list[str]:
+    """A sweep gives one name where a run gives a list."""
+    return [names] if isinstance(names, str) else names or []
 
 
 @dataclass(frozen=True)
 class DescribeCommandSettings(TrainSettings):
     """`omicsnet describe` takes the settings of training, and exactly one of these."""
 
-    # A table of sample and subtype or, where no file has this name, a clinical column.
+    # A table of sample and subtype, a run folder or a clinical column. Beside the `model` of a
+    # target, this or `outcome` says where the target is, if it has another name.
     labels: str | None = None
     # A run whose model assigns the cohort's patients.
     model: str | None = None
@@ -100,3 +175,12 @@ class DescribeCommandSettings(TrainSettings):
     run: str | None = None
     # With `model`, for a cohort from another platform: as in `omicsnet predict`.
     match: MatchSettings = field(default_factory=MatchSettings)
+
+    @property
+    def has_target(self) -> bool:
+        """Describing learns nothing."""
+        return False
+
+    def unread(self) -> dict[str, str]:
+        """A saved model may be one of an endpoint, which reads `times`."""
+        return {key: why for key, why in super().unread().items() if key != "times"}

@@ -8,7 +8,7 @@ import torch
 from scipy import optimize
 from scipy.special import softmax
 
-from omicsnet.heads.folds import Plan, Problem, plan_fits
+from omicsnet.heads.folds import Plan, Problem, plan_fits, sample
 from omicsnet.heads.losses import LOSSES
 from omicsnet.heads.outputs import RISK_GROUPS, ClassOutput, NumberOutput, Output, RiskOutput
 from omicsnet.heads.predictors import logarithm
@@ -128,14 +128,16 @@ def _stack_classes(
 
     has, classifier = regression.present.to_numpy(), settings.classifier
     generator = np.random.default_rng(settings.seed)
-    again = generator.permutation(np.flatnonzero(has.sum(axis=1) > 1))
-    again = again[: max(classifier.max_rows - len(has), classifier.max_rows // 4)]
-    x, shown = regression.x, random_subsets(has[again], generator)
+    kept = np.flatnonzero(
+        sample(plan.target, classifier.max_rows // min(has.shape[1], 2), generator)
+    )
+    again = kept[has[kept].sum(axis=1) > 1]
+    x, shown = regression.x[kept], random_subsets(has[again], generator)
     if len(again):
         x = np.vstack([x, encoded.inputs(target.patients[again], shown)])
-    owner, present = np.append(np.arange(len(has)), again), np.vstack([has, shown])
-    plan = plan_fits(plan.target[owner], owner, classifier, settings.seed)
-    plan = replace(plan, weights=regression.response.weights[owner])
+    owner, present = np.append(kept, again), np.vstack([has[kept], shown])
+    masks = plan.training[:, owner], plan.held[:, owner], plan.fusing[owner]
+    plan = Plan(plan.target[owner], owner, *masks, regression.response.weights[owner])
     views = np.array([with_presence(projection(x), present) for projection in projections])
     problem = Problem(plan, views, settings.seed)
     stacked = train_stack(problem, classifier, runtime, name=target.title)
@@ -149,7 +151,8 @@ def _stack_classes(
     calibration = fit_calibration(fusion(np.hstack(opinions)), plan.target[rows], present[rows])
     classes = tuple(natural_order(target.values["subtype"]))
     logs = logarithm(stacked.stack(views[-1]))
-    slopes = _nearest_linear(regression, projections[-1], logs - logs.mean(axis=1, keepdims=True))
+    logs = (logs - logs.mean(axis=1, keepdims=True))[: len(kept)]
+    slopes = _nearest_linear(x[: len(kept)], projections[-1], logs)
     first, second = fusion.weights
     return _Stacked(
         ClassOutput(classes, stacked.stack, fusion, calibration),
@@ -181,7 +184,9 @@ def _stack_scores(
         networks = train_scorers(problem, response, offsets, settings.head, runtime)
         scores = np.array([each(view) for each, view in zip(networks, problem.views, strict=True)])
         # A Cox loss leaves each network's level free.
-        levels = (scores * plan.training[..., None]).sum(axis=1) / plan.training.sum(axis=1)[:, None]
+        levels = (scores * plan.training[..., None]).sum(axis=1) / plan.training.sum(axis=1)[
+            :, None
+        ]
         learners["network"], network = scores - levels[:, None], networks[-1]
     held = plan.held.argmax(axis=0), np.arange(len(x))
     offset, unseen = offsets[held], np.array([scores[held] for scores in learners.values()])
@@ -191,13 +196,16 @@ def _stack_scores(
         *hidden, last = network.steps
         bias = (last.bias - levels[-1]) * weights[1]
         network = Perceptron((*hidden, replace(last, weight=last.weight * weights[1], bias=bias)))
-        nearest = ridge + _nearest_linear(regression, projections[-1], network(problem.views[-1]))
+        nearest = ridge + _nearest_linear(x, projections[-1], network(problem.views[-1]))
     shares = dict(zip(learners, weights.mean(axis=1), strict=True))
     if target.kind == "numbers":
         moments = target.values.mean().to_numpy(), target.values.std().to_numpy()
         return _Stacked(NumberOutput(target.names, network, *moments), ridge, nearest, shares)
     # Out-of-fold risks are spread as new patients' will be, which in-sample ones are not.
-    risk, (time, event) = (offset + (unseen * weights[:, None]).sum(axis=0))[:, 0], response.values.T
+    risk, (time, event) = (
+        (offset + (unseen * weights[:, None]).sum(axis=0))[:, 0],
+        response.values.T,
+    )
     days = time.max() * np.linspace(0, 1, _HAZARD_GRID) ** 2
     cutoffs = np.quantile(risk, np.arange(1, len(RISK_GROUPS)) / len(RISK_GROUPS))
     hazard = breslow_hazard(time, event > 0, risk, days)
@@ -226,11 +234,9 @@ def _stacking_weights(response: Response, offset: Floats, scores: Floats) -> Flo
     return np.asarray(found.x.reshape(len(scores), -1))
 
 
-def _nearest_linear(regression: Regression, projection: Linear, scores: Floats) -> Floats:
+def _nearest_linear(x: Floats, projection: Linear, scores: Floats) -> Floats:
     """Return outputs by inputs: the regression of a learner's scores on its components."""
-    inputs = projection(regression.x)
-    own = scores[: len(inputs)]
-    slopes = np.zeros((scores.shape[1], len(regression.block)))
-    fitted = np.linalg.lstsq(inputs, own - own.mean(axis=0), rcond=1e-4)[0]
+    slopes = np.zeros((scores.shape[1], x.shape[1]))
+    fitted = np.linalg.lstsq(projection(x), scores - scores.mean(axis=0), rcond=1e-4)[0]
     slopes[:, projection.columns] = (projection.weights @ fitted).T
     return slopes

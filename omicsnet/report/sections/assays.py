@@ -10,7 +10,6 @@ from omicsnet.heads.metrics import FINAL, METRICS, AssayTable
 from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.agreement import confusion
 from omicsnet.report.charts.labels import label_rows
-from omicsnet.report.charts.matrix import matrix
 from omicsnet.report.palette import FAINT, HIGH, Palette, other_colours
 from omicsnet.report.sheet import Sheet, add_key
 from omicsnet.wording import heading, words

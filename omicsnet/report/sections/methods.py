@@ -19,13 +19,14 @@ from omicsnet.training.results import Embedding
 from omicsnet.wording import counted, endpoint_name, listed, percent, words
 
 _LOGGED = {"counts": "taken as log2(1 + counts per million)", "linear": "taken as log2(1 + x)"}
-_SCALING = {
+SCALING = {
     "adaptive": "centred and held within 4 SD, or if binary divided by the root of 1 + the "
     "patient's number of hits",
     "minmax": "scaled to the unit range where they measure expression",
     "patient": "standardised within each patient and layer",
+    "normal": "turned into the normal scores of their ranks, or if binary standardised",
 }
-_EMBEDDINGS = {
+EMBEDDINGS = {
     "shared": "the codes of a denoising joint autoencoder",
     "masked": "the codes of a denoising joint autoencoder",
     "linear": "the axes of a regularised multiset CCA of the layers' principal components",
@@ -53,7 +54,7 @@ _CHOICES = {
     "pac": "the proportion of ambiguous clustering [pac]",
     "silhouette": "the silhouette [silhouette] and the Calinski-Harabasz index [calinski]",
 }
-_LEARNERS = {
+LEARNERS = {
     "svm": "a support vector machine",
     "forest": "a random forest",
     "ffnn": "a feed-forward network",
@@ -77,7 +78,7 @@ def _preparation(embedding: Embedding, settings: TrainSettings) -> Iterator[str]
             yield f"The {listed(names)} values were {step}."
     yield (
         f"Filtering kept {kept} features{given}. Missing values were imputed from {imputed}, and "
-        f"values were {_SCALING[prepare.scaling]}."
+        f"values were {SCALING[prepare.scaling]}."
     )
     if embedding.sex_linked:
         linked = counted(len(embedding.sex_linked), "feature")
@@ -144,14 +145,14 @@ def _embedding(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
     network, screen = settings.autoencoder, settings.screen
     patients, dimensions = embedding.coordinates.shape
     kind = "own" if network.network and network.kind == "shared" else network.encoder
-    text = f"We represented {counted(patients, 'patient')} by {_EMBEDDINGS[kind]}"
+    text = f"We represented {counted(patients, 'patient')} by {EMBEDDINGS[kind]}"
     first = embedding.embedder.parts[0].encoder
     if isinstance(first, SharedAxes) and any(own.nonlinear for own in first.axes.values()):
         text += ", refined by a joint autoencoder"
     if embedding.histories and kind != "linear":
         text += f" ({_training(network, embedding)})"
     if (share := embedding.network_share or 1) < 1:
-        text += f", with {percent(share)} of the variance, beside {_EMBEDDINGS['linear']}"
+        text += f", with {percent(share)} of the variance, beside {EMBEDDINGS['linear']}"
     yield f"{text}."
     yield from _reading(embedding)
     if embedding.screen is not None:
@@ -191,7 +192,7 @@ def _clustering(clustering: Clustering, settings: TrainSettings) -> Iterator[str
 
 def _classifiers(settings: TrainSettings) -> str:
     classifier = settings.classifier
-    learners = [*(_LEARNERS[name] for name in classifier.learners), *classifier.own_learners]
+    learners = [*(LEARNERS[name] for name in classifier.learners), *classifier.own_learners]
     source = "codes" if classifier.source == "codes" else "subtype-specific features"
     source = "the bottleneck" if classifier.inputs == ["bottleneck"] else f"the layers' {source}"
     text = f"Patients were assigned from {source} by {listed(learners)}"
@@ -282,10 +283,11 @@ def _sentences(contents: Contents) -> Iterator[str]:
         yield f"Features were ranked by SHAP values [shap] of {listed(sorted(boosters))}."
 
 
-def method_blocks(contents: Contents) -> Iterator[Block]:
+def method_blocks(contents: Contents, sentences: Iterator[str] | None = None) -> Iterator[Block]:
+    """Yield the paragraph, by default that of subtypes, with references, timings and versions."""
     if contents.settings.stop_after:
         return
-    paragraph, references = cite(" ".join(_sentences(contents)))
+    paragraph, references = cite(" ".join(sentences or _sentences(contents)))
     yield Text(paragraph)
     if references:
         yield Text("References", "heading")

@@ -87,7 +87,9 @@ def _draw_features(features: pd.DataFrame, unit: str, sheet: Sheet) -> None:
         own = own.head(_MAX_FEATURES)
         ax = sheet.panel(1.2, 0.16 * max(len(own), 3), title=short(output, 28))
         y, effects = np.arange(len(own), dtype=float), own["effect"].to_numpy()
-        rectangles(ax, 0 * y, effects, y - 0.36, y + 0.36, [HIGH if e > 0 else LOW for e in effects])
+        rectangles(
+            ax, 0 * y, effects, y - 0.36, y + 0.36, [HIGH if e > 0 else LOW for e in effects]
+        )
         tags = [f" ({words(layer)})" if several else "" for layer in own["layer"]]
         label_rows(ax, [short(f, 20) + tag for f, tag in zip(own["feature"], tags, strict=True)])
         for row, share in enumerate(own["folds_agreeing"]):

@@ -93,7 +93,9 @@ def _draw_calibration(groups: pd.DataFrame, sheet: Sheet) -> None:
 def _risk(found: Assessment) -> Iterator[Block]:
     metrics, groups = found.tables["metrics"], found.tables["calibration"]
     title = endpoint_name(found.target.names[0])
-    caption = "The cut-offs are the thirds of the training patients' risks. Bands are 95% intervals."
+    caption = (
+        "The cut-offs are the thirds of the training patients' risks. Bands are 95% intervals."
+    )
     draw = partial(kaplan_meier, curves=found.curves, palette=_GROUPS, title=title, note="")
     yield Plot("risk_groups", "Risk groups", caption, draw)
     if len(groups):
