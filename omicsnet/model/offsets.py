@@ -62,6 +62,12 @@ class Evidence:
         (sums, precision), centres = self._of_centres(1), probabilities @ self.summary.centres
         return np.asarray(centres + (sums - centres @ precision) @ self.summary.within)
 
+    def correlation(self) -> float:
+        """Return the correlation to expect between the targets and their predictions."""
+        precision, readout = self._likelihood[1], self.summary.readout
+        unknown = np.linalg.solve(np.eye(len(precision)) + precision, readout)
+        return float(np.sqrt((readout * (readout - unknown)).sum(axis=0).clip(min=0)).mean())
+
     def left(self, factors: Floats) -> Floats:
         """Return what these factors leave of the scores."""
         left, basis = self.scores - factors @ self.summary.loadings.T, np.linalg.qr(self.lost)[0]

@@ -48,6 +48,8 @@ class Placed:
     probabilities: pd.DataFrame
     # The balanced accuracy to expect from each patient's features.
     accuracy: pd.Series
+    # The same for a risk or numbers, as a correlation, by the best layer.
+    correlation: pd.Series
     # By layer: the number of features read, and why a layer was not.
     features: pd.DataFrame
     faults: pd.DataFrame
@@ -130,6 +132,22 @@ class Platform:
             if groups
         }
 
+    def expected_values(self, placed: Placed) -> dict[str, pd.DataFrame]:
+        """Return every feature as it would most likely have been on the training platform."""
+        found = {}
+        for name, groups in placed.evidence.items():
+            summary, blocks = self.summaries[name], []
+            for patients, own in groups:
+                factors = own.factors(placed.probabilities.loc[patients].to_numpy())
+                scores = factors @ summary.loadings.T
+                read = pd.Index(summary.features).get_indexer(own.summary.features)
+                scores[:, read] += own.left(factors) * own.summary.noise / own.variances
+                cells = scores * summary.spread + summary.mean
+                blocks.append(pd.DataFrame(cells, patients, list(summary.features)))
+            if blocks:
+                found[name] = pd.concat(blocks)
+        return found
+
     def probabilities(self, values: LayerValues, like: Placed) -> pd.DataFrame:
         """Place other values on the training scale, such as scrambled ones, with the same noise."""
         evidence: dict[str, list[tuple[pd.Index, Evidence]]] = {name: [] for name in values}
@@ -170,7 +188,7 @@ class Platform:
         """Layers repeat each other, so they are averaged, each by how much it says."""
         size, counts = len(self.mix), pd.DataFrame(0, patients, list(self.summaries))
         products, grams = np.zeros((len(patients), size)), np.zeros((len(patients), size, size))
-        weights = np.zeros(len(patients))
+        weights, correlation = np.zeros(len(patients)), pd.Series(np.nan, patients)
         for name, groups in evidence.items():
             for some, own in groups:
                 rows, (along, gram) = patients.get_indexer(some), own.discriminants()
@@ -179,6 +197,7 @@ class Platform:
                 grams[rows] += weight * gram
                 weights[rows] += weight
                 counts.loc[some, name] = len(own.summary.features)
+                correlation[some] = np.fmax(correlation[some], own.correlation())
         weights[weights == 0] = np.nan
         products, grams = products / weights[:, None], grams / weights[:, None, None]
         logits = products - grams.diagonal(axis1=1, axis2=2) / 2 + np.log(self.mix + 1e-3)
@@ -187,7 +206,7 @@ class Platform:
         accuracy[known] = np.array([_expected_accuracy(gram) for gram in distinct])[which]
         probabilities = pd.DataFrame(softmax(logits, axis=1), patients)
         return Placed(
-            probabilities, pd.Series(accuracy, patients), counts, pd.DataFrame(), evidence
+            probabilities, pd.Series(accuracy, patients), correlation, counts, pd.DataFrame(), evidence
         )
 
 

@@ -44,6 +44,8 @@ class LayerSummary:
     shares: Floats
     # Classes by features: the mean standard scores.
     class_means: Floats
+    # Factors by targets: their correlations.
+    readout: Floats
 
     def keeping(self, columns: Ints) -> Self:
         """Narrow the summary to some of its features."""
@@ -94,6 +96,8 @@ def _summary(
     scores = np.nan_to_num(standard_scores(values, model.mean, model.spread))
     factors = _orthonormal(scores @ model.loadings)
     followed = members if targets is None else targets.reindex(patients).to_numpy(float)
+    followed = np.nan_to_num(followed - np.nanmean(followed, axis=0))
+    followed /= followed.std(axis=0) + 1e-12
     factors = np.hstack([factors, _marker_factors(scores, factors, followed)])
     count, size = len(values), factors.shape[1]
     loadings = scores.T @ factors.astype(np.float32) / np.sqrt(count, dtype=np.float32)
@@ -116,6 +120,7 @@ def _summary(
         within,
         sizes / count,
         means.astype(np.float32),
+        factors.T @ followed / count,
     )
 
 
@@ -126,7 +131,7 @@ def _orthonormal(columns: Floats) -> Floats:
 
 def _marker_factors(scores: Floats, factors: Floats, targets: Floats) -> Floats:
     """The leading components of the features that follow the targets, beyond `factors`."""
-    basis = _orthonormal(np.nan_to_num(targets - np.nanmean(targets, axis=0)))
+    basis = _orthonormal(targets)
     count, freedom = len(scores), basis.shape[1]
     explained = np.square(basis.T.astype(np.float32) @ scores).sum(axis=0)
     left = np.maximum(np.einsum("ij,ij->j", scores, scores) - explained, 1e-6)
