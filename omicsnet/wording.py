@@ -74,7 +74,11 @@ def p_text(p: float | None, name: str = "p") -> str:
 
 def with_names(text: str, names: Mapping[str, str]) -> str:
     """Give C1, C2, ... their shown names. Other names could be any word, so they stay."""
-    return re.sub(r"\bC\d+\b", lambda found: names.get(found[0], found[0]), text)
+
+    def shown(found: re.Match[str]) -> str:
+        return names.get(found[0], names.get(found[1], found[1]) + found[2])
+
+    return re.sub(r"\b(C\d+)((\.\d+)*)\b", shown, text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -5,7 +5,7 @@
 Writes a verdict and a report without finding subtypes.
 
   labels=FILE    subtypes made anywhere: a table of sample and subtype, or a clinical column
-  model=RUN      do that run's subtypes hold in this cohort? match.* is as for predict. A model of
+  model=RUN      do that run's subtypes hold in this cohort? platform= is as for predict. A model of
                  a target is scored; labels= or outcome= says where that is, if it was renamed
   run=RUN        that run's report again, with no training; reference, describe.*,
                  drivers.* and report.* may change

@@ -14,10 +14,13 @@ Gives each patient a subtype, a risk or numbers, from whichever of the model's l
   min_coverage=0.5    set aside a layer that has less than this share of the model's features
   withhold=false      also call patients and files that are unlike the training data
 
-For a cohort from another platform, name training patients of the same case mix:
+For patients from another platform:
 
-  match.cohort=DIR    the training cohort, and one of:
-  match.column=NAME match.values=[A,B]  |  match.patients=FILE  |  match.everyone=true
+  platform=other          read them by whichever features both have, alone or as a cohort
+  save_calibration=DIR    keep a cohort's offsets, for later patients of its laboratory
+  calibration=DIR         use those
+  match.mix={C1:7,C2:3}   state the case mix; or match.everyone=true for that of training, or
+                          match.cohort=DIR match.column=NAME match.values=[A,B]
 
 --config FILE, --config-dir DIR and --cfg job work as for train.
 """
@@ -59,9 +62,11 @@ def run(arguments: list[str]) -> None:
             f"Noise could have passed for {count} of the patients called: their layers have too "
             "few features that vary together for the model to tell."
         )
+    if settings.crosses:
+        print(calls["standardised_to"].iloc[0])
     if model.warning:
         print(model.warning)
     written = {"Calls": settings.out, "Embedding": settings.embedding, "Rebuilt": settings.rebuilt}
-    for name, place in written.items():
+    for name, place in (written | {"Calibration": settings.save_calibration}).items():
         if place is not None:
             print(f"{name}: {place}")

@@ -113,9 +113,11 @@ def by_falling_size(labels: Ints) -> Ints:
     return ranks
 
 
-def as_subtypes(labels: Ints, patients: pd.Index) -> pd.Series:
+def as_subtypes(labels: Ints, patients: pd.Index, prefix: str = "C") -> pd.Series:
     """Name the clusters C1, C2, ... by falling size."""
-    return pd.Series([f"C{rank + 1}" for rank in by_falling_size(labels)], patients, name="subtype")
+    return pd.Series(
+        [f"{prefix}{rank + 1}" for rank in by_falling_size(labels)], patients, name="subtype"
+    )
 
 
 def no_subtypes(patients: pd.Index, reason: str) -> Clustering:

@@ -34,6 +34,7 @@ def find_subtypes(
     evidence: Callable[[], Evidence],
     variants: Sequence[Floats] = (),
     known: pd.Series | None = None,
+    prefix: str = "C",
     stopwatch: Stopwatch,
 ) -> Clustering:
     """Cluster patients. `known` is the clinical column that a chosen K should not just repeat."""
@@ -49,7 +50,7 @@ def find_subtypes(
             plans = dict.fromkeys(ks, Plan())
     separation = Separation(points)
     scores = pd.DataFrame([separation.scores(labels[k]) for k in ks], pd.Index(ks, name="k"))
-    by_k = pd.DataFrame({k: as_subtypes(labels[k], patients) for k in ks})
+    by_k = pd.DataFrame({k: as_subtypes(labels[k], patients, prefix) for k in ks})
     confidence = {k: found.confidence(labels[k]) for k, found in consensus.items()}
     cdf = pd.DataFrame({k: found.cdf() for k, found in consensus.items()}, CDF_STEPS)
     if consensus:

@@ -34,8 +34,9 @@ def read_cohort(
 ) -> Cohort:
     """Read a folder, a file, a cohort.yaml, an AnnData, a MuData or a dict of DataFrames.
 
-    A list of these is joined as several studies. `layers` names the layers to read. `expected` describes a model's layers, for patients who
-    are to be assigned; their layers then need not have anyone in common.
+    A list of these is joined as several studies. `layers` names the layers to read. `expected`
+    describes a model's layers, for patients who are to be assigned; their layers then need not
+    have anyone in common.
     """
     if isinstance(source, Cohort):
         return source.select(layers)

@@ -10,7 +10,7 @@ from omicsnet.cohort.references import References
 from omicsnet.describe.validation import validate_across
 from omicsnet.errors import InputError
 from omicsnet.evaluate.replication import compare_labels, refit_settings
-from omicsnet.evaluate.results import Recurrence
+from omicsnet.evaluate.results import Recurrence, Verdict
 from omicsnet.model.platforms import Platform
 from omicsnet.model.summaries import summarise
 from omicsnet.prepare.studies import without_study_effects
@@ -29,13 +29,14 @@ _TESTABLE = 5
 _MOST_NAMED = 4
 
 
-def assess_recurrence(
+def with_recurrence(
+    verdict: Verdict,
     as_read: Cohort,
     discovery: Discovery,
     settings: TrainSettings,
     references: References,
     runtime: Runtime,
-) -> Recurrence:
+) -> Verdict:
     """Rediscover without each study, from the values as read, and validate in that study."""
     embedded, clustering = discovery.embedding.cohort, discovery.clustering
     assert clustering is not None and embedded.study is not None
@@ -64,7 +65,9 @@ def assess_recurrence(
     columns = ["patients", "overlap", "concordance", "strength", "p", "agreement", "recurs"]
     table = pd.concat(rows).reindex(index=index, columns=columns)
     table["recurs"] = table["recurs"].fillna("not tested")
-    return Recurrence(table.reset_index())
+    recurrence, (first, *others) = Recurrence(table.reset_index()), verdict.sentences.items()
+    sentences = dict([first, ("studies", _in_words(recurrence, study)), *others])
+    return replace(verdict, recurrence=recurrence, sentences=sentences)
 
 
 def _having(cohort: Cohort, patients: pd.Index) -> Cohort:
@@ -98,7 +101,7 @@ def _in_study(
     return rows.assign(agreement=compare_labels(labels, called).agreement)
 
 
-def on_recurrence(recurrence: Recurrence, study: pd.Series) -> str:
+def _in_words(recurrence: Recurrence, study: pd.Series) -> str:
     """Say in which studies the subtypes recur."""
     table, (whole, tested) = recurrence.table, recurrence.counts
     text = (

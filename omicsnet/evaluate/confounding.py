@@ -1,6 +1,6 @@
 """Are the subtypes a batch, a pattern of missing layers, or a difference in overall signal?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -27,9 +27,9 @@ _RESAMPLES = 1999
 class Confounding:
     """The subtypes' association with each technical variable."""
 
-    # One row per variable: variable, kind (`technical`, `sex`, `missing layers` or `mean signal`),
-    # measure, effect (0 to 1), p, q, confounded, and inseparable_from: the clinical column that
-    # a technical one is nested in and that accounts for its association, or else empty.
+    # One row per variable: variable, kind (`technical`, `removed`, `sex`, `missing layers` or
+    # `mean signal`), measure, effect (0 to 1), p, q, confounded, and inseparable_from: the clinical
+    # column that a technical one is nested in and that accounts for its association, or else empty.
     table: pd.DataFrame
     sentences: tuple[str, ...]
 
@@ -40,6 +40,7 @@ def assess_confounding(
     *,
     level: float = 0.05,
     explanations: Explanations | None = None,
+    removed: Sequence[str] = (),
 ) -> Confounding:
     """Test the subtypes against each technical variable, at a false discovery rate of `level`.
 
@@ -49,7 +50,7 @@ def assess_confounding(
     labels = labels.dropna()
     rows = [
         (name, kind, *_association(labels, values.reindex(labels.index)))
-        for name, kind, values in _variables(cohort)
+        for name, kind, values in _variables(cohort, removed)
     ]
     table = pd.DataFrame(rows, columns=["variable", "kind", "measure", "effect", "p"])
     table = table.dropna(subset="p").reset_index(drop=True)
@@ -78,8 +79,11 @@ def _mean_signal(layer: str) -> str:
     return f"mean {words(layer)} signal"
 
 
-def _variables(cohort: Cohort) -> Iterator[tuple[str, str, pd.Series]]:
-    yield from patient_variables(cohort)
+def _variables(cohort: Cohort, removed: Sequence[str]) -> Iterator[tuple[str, str, pd.Series]]:
+    columns = [cohort.column(name, setting="prepare.remove") for name in removed]
+    again = {str(own.name): own for own in (*columns, cohort.study) if own is not None}
+    yield from ((name, "removed", values) for name, values in again.items())
+    yield from (each for each in patient_variables(cohort) if each[0] not in again)
     for name, values in cohort.analysed.items():
         yield _mean_signal(name), "mean signal", values.mean(axis=1)
 
@@ -131,6 +135,21 @@ def _nested_in(cohort: Cohort, labels: pd.Series, technical: str, level: float) 
 
 
 def _sentences(table: pd.DataFrame, level: float) -> Iterator[str]:
+    removed = table["kind"] == "removed"
+    for row in table[removed].itertuples():
+        how = (
+            "still follow"
+            if row.confounded
+            else "hardly follow"
+            if row.q < level
+            else "do not follow"
+        )
+        doubt = ": either its groups truly differ in case mix, or some of the effect is left"
+        yield (
+            f"With its effect taken out, the subtypes {how} {row.variable} ({row.measure} "
+            f"{row.effect:.2f}, {p_text(row.q, 'q')}){doubt * row.confounded}."
+        )
+    table = table[~removed]
     flagged = table["confounded"] | (table["inseparable_from"] != "")
     signal = table["kind"] == "mean signal"
     for row in table[flagged & ~signal].itertuples():
@@ -168,5 +187,5 @@ def _sentences(table: pd.DataFrame, level: float) -> Iterator[str]:
         unrelated.append("mean signal")
     if unrelated:
         yield f"No sign of confounding by {listed(unrelated)}."
-    if not (table["kind"] == "technical").any():
+    if not (table["kind"] == "technical").any() and not removed.any():
         yield "No technical column, such as a batch, plate, site or platform, could be tested."

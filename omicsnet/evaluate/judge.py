@@ -62,7 +62,11 @@ def judge(
         cohort, labels, settings.prognosis, seed=seed, level=level, selection=selection
     )
     confounding = assess_confounding(
-        cohort, labels, level=level, explanations=evidence.explanations
+        cohort,
+        labels,
+        level=level,
+        explanations=evidence.explanations,
+        removed=settings.prepare.remove,
     )
     # A screen reports the layers' shares of its own codes.
     contribution = None if selection else assess_contribution(default, labels, seed=seed)

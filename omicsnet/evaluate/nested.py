@@ -13,6 +13,7 @@ from omicsnet.evaluate.target_verdict import assess
 from omicsnet.model.embedder import Embedder
 from omicsnet.model.head_calls import unguarded_calls
 from omicsnet.prepare.splits import Splits
+from omicsnet.prepare.studies import study_of, without_study_effects
 from omicsnet.prepare.target import Target
 from omicsnet.progress import Stopwatch
 from omicsnet.settings.train import TrainSettings
@@ -45,6 +46,8 @@ class Fit:
     fitted: FittedHead
     patients: pd.Index
     notes: tuple[str, ...]
+    # Everyone, with several studies put on one scale by those patients.
+    cohort: Cohort
 
 
 def learn_and_test(
@@ -55,17 +58,18 @@ def learn_and_test(
     stopwatch: Stopwatch,
 ) -> tuple[Fit, Assessment]:
     """Return the final fit, which with one split is also the one tested, and the assessment."""
-    splits, cohort = study.splits, study.cohort
+    splits, source = study.splits, study_of(study.cohort, settings.prepare)
 
     def fit(patients: pd.Index, runtime: Runtime) -> Fit:
         with stopwatch.stage("embed"):
+            cohort = without_study_effects(study.cohort, source, fitted_to=patients)
             known = study.covariates.loc[study.target.among(patients).patients]
             encoded = encode_training_set(cohort, patients, known, settings, references, runtime)
         with stopwatch.stage("learn"):
             target = study.target.among(encoded.prepared.patients)
             fitted = fit_head(encoded, target, study.clinical, settings, runtime)
-        notes = (*encoded.prepared.notes, *fitted.notes)
-        return Fit(encoded.embedder, fitted, encoded.prepared.patients, notes)
+        notes = (*cohort.notes[len(study.cohort.notes) :], *encoded.prepared.notes, *fitted.notes)
+        return Fit(encoded.embedder, fitted, encoded.prepared.patients, notes, cohort)
 
     fits, tables, rivals = {}, [], defaultdict(list)
     for name, training, test in splits:
@@ -75,7 +79,7 @@ def learn_and_test(
         with stopwatch.stage("verdict"):
             twins = pd.Series(dict(zip(test, test, strict=True)) | study.repeats)
             twins = twins[twins.isin(test)]
-            table, others = unguarded_calls(own.fitted.head, own.embedder, cohort, twins.index)
+            table, others = unguarded_calls(own.fitted.head, own.embedder, own.cohort, twins.index)
             table.insert(0, "fold", splits.fold[twins].to_numpy())
             tables.append(table.assign(model=name))
             for rival, predicted in others.items():

@@ -12,7 +12,7 @@ from omicsnet.model.routes import Assigner
 from omicsnet.stats.arrays import Bools, Floats
 
 _IDLE = "says nothing about these subtypes: it held only noise in training"
-_COHORT_REMEDY = "If it is the same disease, see match.cohort, or choose other layers with layers=."
+_COHORT_REMEDY = "If it is the same disease, give platform=other, or choose other layers=."
 
 
 def calls_table(
@@ -103,9 +103,20 @@ def make_calls(
 ) -> pd.DataFrame:
     """Call each patient from their sound layers."""
     probabilities, layers = assigner.probabilities(values, guarded.usable)
+    needs = "; or ".join("+".join(route.layers) for route in assigner.routes)
+    return calls_from(probabilities, layers, subtypes, guarded, needs)
+
+
+def calls_from(
+    probabilities: Floats,
+    layers: Sequence[str],
+    subtypes: Sequence[str],
+    guarded: Guarded,
+    needs: str = "",
+) -> pd.DataFrame:
+    """Call the likeliest subtype, unless the guards withhold it."""
     no_route, patients = np.isnan(probabilities[:, 0]), guarded.usable.index
     called = ~guarded.withheld.to_numpy() & ~no_route
-    needs = "; or ".join("+".join(route.layers) for route in assigner.routes)
     best = np.nan_to_num(probabilities).argmax(axis=1)
     table = calls_table(
         patients,
@@ -137,7 +148,10 @@ def shown(calls: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
     """Apply users' names, given by subtype in the order in which to show them."""
     if not names:
         return calls
-    renamed = {f"p_{subtype}": f"p_{name}" for subtype, name in names.items()}
+    renamed = {
+        f"p_{subtype}": f"p_{name}" for subtype, name in names.items() if f"p_{subtype}" in calls
+    }
     in_order = iter(renamed)
     columns = [next(in_order) if column in renamed else column for column in calls]
-    return calls[columns].rename(columns=renamed).assign(subtype=calls["subtype"].map(names))
+    named = {n: calls[n].replace(names) for n in ("subtype", "parent_subtype") if n in calls}
+    return calls[columns].rename(columns=renamed).assign(**named)

@@ -55,15 +55,9 @@ def judge_layer(
     profile: LayerProfile,
     layer: Layer,
     analysed: pd.DataFrame,
-    *,
     min_coverage: float,
-    standardised: bool,
 ) -> Judgement:
-    """The faults are `coverage`, `scale`, `distance`, `noise` and `residual`, in that order.
-
-    A `standardised` layer is known to be from another platform, whose noise is not the training
-    data's, so neither its residuals nor the file as a whole are judged.
-    """
+    """The faults are `coverage`, `scale`, `distance`, `noise` and `residual`, in that order."""
     values = analysed.to_numpy(np.float64)
     present = np.isfinite(values)
     counts = present.sum(axis=1)
@@ -86,39 +80,40 @@ def judge_layer(
         reason[row] = (
             f"has {coverage[row]:.0%} of the model's {len(profile.features):,} features, and "
             f"{min_coverage:.0%} are needed: the file has {theirs}, and the model also needs "
-            f"{lacking} (name them alike or, for another platform, train with features=FILE)"
+            f"{lacking} (name them alike or, for another platform, give platform=other)"
         )
-    if not standardised:
-        for looks, suspects in _other_scales(profile, layer, values, distance):
-            for row in blame("scale", suspects):
-                reason[row] = (
-                    f"is on another scale: it looks like {looks}, but the model learned from "
-                    f"{SCALE_NAMES[profile.scale]} (convert it, or state its scale in cohort.yaml)"
-                )
+    for looks, suspects in _other_scales(profile, layer, values, distance):
+        for row in blame("scale", suspects):
+            reason[row] = (
+                f"is on another scale: it looks like {looks}, but the model learned from "
+                f"{SCALE_NAMES[profile.scale]} (convert it, state its scale in cohort.yaml, or "
+                "give platform=other)"
+            )
     for row in blame("distance", failed["distance"]):
         reason[row] = (
             f"lies far from the training data: its features are {distance[row]:.1f} SD from their "
             f"means on average, past the limit of {limits['distance'][row]:.1f}, at a level of "
             f"{values[row, present[row]].mean():.3g} against "
-            f"{profile.factors.mean[present[row]].mean():.3g}"
-        ) + ("" if standardised else " (for another platform, see match.cohort)")
+            f"{profile.factors.mean[present[row]].mean():.3g} (for another platform, give "
+            "platform=other)"
+        )
     if profile.kind not in GENOMIC_KINDS and profile.scale != "binary":
         flat = np.fmin.reduce(values, axis=1) == np.fmax.reduce(values, axis=1)
         for row in blame("noise", flat & (counts >= _ENOUGH_VALUES)):
             reason[row] = "has one value for every feature"
     for row in blame("noise", failed["signal"]):
         reason[row] = "looks like noise: its features do not vary together as in the training data"
-    if "relative_residual" in failed and not standardised:
+    if "relative_residual" in failed:
         excess = measured["relative_residual"] / limits["relative_residual"]
         for row in blame("residual", failed["relative_residual"]):
             reason[row] = (
                 "lies far from the training patterns: what they leave unexplained is "
-                f"{excess[row]:.2f} times the limit"
+                f"{excess[row]:.2f} times the limit (for another platform, give platform=other)"
             )
     passes = (fault == "") & (profile.patient_limits["signal"] > 1)
     columns = {"coverage": coverage, "fault": fault, "reason": reason, "passes": passes}
     judged = {check: figure[covered] for check, figure in measured.items()}
-    cohort = "" if standardised else _cohort_fault(profile, judged, counts[covered])
+    cohort = _cohort_fault(profile, judged, counts[covered])
     return Judgement(pd.DataFrame(columns, analysed.index), cohort)
 
 

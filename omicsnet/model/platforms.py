@@ -206,13 +206,19 @@ class Platform:
         accuracy[known] = np.array([_expected_accuracy(gram) for gram in distinct])[which]
         probabilities = pd.DataFrame(softmax(logits, axis=1), patients)
         return Placed(
-            probabilities, pd.Series(accuracy, patients), correlation, counts, pd.DataFrame(), evidence
+            probabilities,
+            pd.Series(accuracy, patients),
+            correlation,
+            counts,
+            pd.DataFrame(),
+            evidence,
         )
 
 
 def _says_of_mix(layer: CohortLayer) -> tuple[bool, float]:
     shares = layer.summary.shares
-    return layer.levels is not None, shares @ layer.centred(shares).discriminants()[1].diagonal()
+    gram = layer.centred(shares).discriminants()[1]
+    return layer.levels is not None, float(shares @ gram.diagonal())
 
 
 def _expected_accuracy(gram: Floats) -> float:

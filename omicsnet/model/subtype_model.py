@@ -10,19 +10,21 @@ from typing import Any, Self
 import pandas as pd
 
 from omicsnet.cluster.results import Structure
-from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.data import Cohort, Expected
 from omicsnet.cohort.read import read_cohort
 from omicsnet.errors import InputError
 from omicsnet.model import storage
 from omicsnet.model.calls import guard, make_calls, shown
+from omicsnet.model.crossing import cross
 from omicsnet.model.embedder import Embedder, LayerValues
 from omicsnet.model.guards import judge_layer, rejects_noise
 from omicsnet.model.head import Head
 from omicsnet.model.head_calls import Calls, at_times, guarded_calls
+from omicsnet.model.levels import join_levels
 from omicsnet.model.migration import migrate
-from omicsnet.model.platforms import can_standardise, read_matched, standardise
 from omicsnet.model.profiles import LayerProfile, expectations
 from omicsnet.model.routes import Assigner
+from omicsnet.model.summaries import LayerSummary
 from omicsnet.settings.predict import PredictSettings
 from omicsnet.settings.report import ReportSettings
 from omicsnet.wording import listed
@@ -51,6 +53,11 @@ class SubtypeModel:
     cause: str | None = None
     # What a run with a target learned. With a risk or numbers, there are no `subtypes`.
     head: Head | None = None
+    # By layer: what places patients from another platform.
+    summaries: dict[str, LayerSummary] = field(default_factory=dict)
+    # The earlier run's model, and its subtype that `subtypes` divide.
+    parent: "SubtypeModel | None" = None
+    within: str | None = None
 
     def __repr__(self) -> str:
         if self.head and not self.subtypes:
@@ -82,10 +89,20 @@ class SubtypeModel:
         return ReportSettings(names=self.names, order=list(self.order)).shown_names(self.subtypes)
 
     @property
+    def all_names(self) -> dict[str, str]:
+        """The shown names of every level, with the finer subtypes in their parent's place."""
+        if self.parent is None:
+            return self.shown_names
+        names: dict[str, str] = {}
+        for own, name in self.parent.all_names.items():
+            names |= {own: name} | (self.shown_names if own == self.within else {})
+        return names
+
+    @property
     def warning(self) -> str | None:
         """What must be said with every call, if the verdict was against the subtypes."""
         if self.structure not in _WARNINGS:
-            return None
+            return self.parent.warning if self.parent else None
         cause = f" Likely cause: {self.cause.rstrip('.')}." if self.cause else ""
         return f"The model's verdict was '{self.structure}': {_WARNINGS[self.structure]}.{cause}"
 
@@ -119,20 +136,23 @@ class SubtypeModel:
             )
         return {name: profile for name, profile in profiles.items() if name in settings.layers}
 
-    def predict(
-        self, cohort: Any, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
-    ) -> pd.DataFrame:
+    def expected(self, settings: PredictSettings = _DEFAULTS) -> dict[str, Expected]:
+        """Tell the reader of a new cohort what each layer should look like."""
+        found = expectations(self.profiles(settings))
+        for name in found.keys() & self.summaries.keys() if settings.crosses else ():
+            found[name] = replace(found[name], features=self.summaries[name].features)
+        return (self.parent.expected(self._for_parent(settings)) if self.parent else {}) | found
+
+    def predict(self, cohort: Any, settings: PredictSettings = _DEFAULTS) -> pd.DataFrame:
         """Return a row for each patient of anything that `read_cohort` takes.
 
-        `subtype` is NaN where the call is withheld, and `reason` says why. For another platform,
-        `like` (or `settings.match`) gives training patients of the same case mix. Without it, a
-        patient's probabilities do not depend on the other patients, though a cohort that is unlike
-        the training data as a whole gets no calls. A model with a `warning` issues it, and repeats
-        it in a column of that name.
+        `subtype` is NaN where the call is withheld, and `reason` says why. Unless a cohort from
+        another platform calibrates itself, a patient's probabilities do not depend on the other
+        patients, though a cohort that is unlike the training data as a whole gets no calls. A model
+        with a `warning` issues it, and repeats it in a column of that name.
         """
-        cohort = read_cohort(cohort, expected=expectations(self.profiles(settings)))
-        calls = shown(self.assign(cohort, settings, like=like), self.shown_names)
-        return self.warned(calls)
+        cohort = read_cohort(cohort, expected=self.expected(settings))
+        return self.warned(shown(self.assign(cohort, settings), self.all_names))
 
     def embed(self, cohort: Any, settings: PredictSettings = _DEFAULTS) -> pd.DataFrame:
         """Return the coordinates of the patients who get a call, from the layers that it used."""
@@ -156,47 +176,36 @@ class SubtypeModel:
         warnings.warn(self.warning, stacklevel=3)
         return calls.assign(warning=self.warning)
 
-    def assign(
-        self, cohort: Cohort, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
-    ) -> pd.DataFrame:
+    def assign(self, cohort: Cohort, settings: PredictSettings = _DEFAULTS) -> pd.DataFrame:
         """Predict, keeping the subtypes' original names."""
-        return self.assign_with_rivals(cohort, settings, like=like)[0]
+        if self.parent is None or self.within is None:
+            return self.assign_with_rivals(cohort, settings)[0]
+        coarse = self.parent.assign(cohort, self._for_parent(settings))
+        inside = coarse.index[coarse["subtype"] == self.within]
+        fine = self.assign_with_rivals(cohort.subset(inside), settings)[0] if len(inside) else None
+        return join_levels(coarse, fine, self.within, self.subtypes)
 
-    def assign_with_rivals(
-        self, cohort: Cohort, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
-    ) -> Calls:
-        """Also return the predictions of the simpler models that a head is compared with."""
+    def assign_with_rivals(self, cohort: Cohort, settings: PredictSettings = _DEFAULTS) -> Calls:
+        """Call this level alone, beside the simpler models that a head is compared with."""
         head = at_times(self.head, settings.times)
         profiles = self._profiles_in(cohort, settings)
-        like = like or read_matched(settings, profiles)
-        values = _analysed(profiles, cohort, like)
-        matched = [name for name in profiles if like and can_standardise(profiles[name])]
+        if settings.crosses:
+            return cross(self, cohort, settings).calls
+        values = _analysed(profiles, cohort)
         judged = {
-            name: judge_layer(
-                profile,
-                cohort.layers[name],
-                values[name],
-                min_coverage=settings.min_coverage,
-                standardised=name in matched,
-            )
+            name: judge_layer(profile, cohort.layers[name], values[name], settings.min_coverage)
             for name, profile in profiles.items()
         }
         assigner = self._assigner(settings)
         guarded = guard(assigner, judged, cohort.patients, withhold=settings.withhold)
         if head is None:
-            calls, rivals = make_calls(assigner, self.subtypes, values, guarded), {}
-        else:
-            calls, rivals = guarded_calls(head, assigner, cohort, values, guarded)
-        if like is not None:
-            calls["standardised_to"] = "; ".join(
-                f"{name}: {len(like.layers[name].patients)} patients of {like.name}"
-                f"{settings.match.description}"
-                for name in matched
-            )
-        return calls, rivals
+            return make_calls(assigner, self.subtypes, values, guarded), {}
+        return guarded_calls(head, assigner, cohort, values, guarded)
 
     def unchecked(self, calls: pd.DataFrame, settings: PredictSettings = _DEFAULTS) -> pd.Index:
         """Return the patients who were called, though none of their layers can reject noise."""
+        if settings.crosses:
+            return calls.index[:0]
         coverage = calls.filter(
             [f"coverage_{name}" for name, p in self.profiles(settings).items() if rejects_noise(p)]
         )
@@ -204,11 +213,15 @@ class SubtypeModel:
         return calls.index[(calls["source"] != "withheld") & ~checked]
 
     def analysed(
-        self, cohort: Cohort, settings: PredictSettings = _DEFAULTS, *, like: Cohort | None = None
+        self, cohort: Cohort, settings: PredictSettings = _DEFAULTS
     ) -> dict[str, pd.DataFrame]:
         """Return the values that the classifiers would be given, less the features absent."""
         profiles = self._profiles_in(cohort, settings)
-        values = _analysed(profiles, cohort, like or read_matched(settings, profiles))
+        values = (
+            cross(self, cohort, settings).values
+            if settings.crosses
+            else _analysed(profiles, cohort)
+        )
         return {name: frame.dropna(axis=1, how="all") for name, frame in values.items()}
 
     def probabilities(self, values: LayerValues) -> pd.DataFrame:
@@ -240,8 +253,8 @@ class SubtypeModel:
         assigner = self._assigner(settings)
         if assigner.embedder is None:
             raise InputError("A panel has no embedding, and rebuilds nothing. Leave out panel=.")
-        cohort = read_cohort(cohort, expected=expectations(self.profiles(settings)))
-        used = self.assign(cohort, settings).query("source != 'withheld'")["layers"]
+        cohort = read_cohort(cohort, expected=self.expected(settings))
+        used = self.assign_with_rivals(cohort, settings)[0].query("source != 'withheld'")["layers"]
         values = {}
         for name, frame in self.analysed(cohort, settings).items():
             patients = used.index[[f",{name}," in f",{layers}," for layers in used]]
@@ -253,6 +266,14 @@ class SubtypeModel:
                 "without embedding= and rebuilt= to see why."
             )
         return assigner.embedder, values
+
+    def _for_parent(self, settings: PredictSettings) -> PredictSettings:
+        if settings.match.given or settings.calibration or settings.save_calibration:
+            raise InputError(
+                "A model of two levels takes no case mix and no calibration. Give platform=other "
+                "alone, or use the model of the earlier run."
+            )
+        return replace(settings, panel=None)
 
     def _assigner(self, settings: PredictSettings) -> Assigner:
         if settings.panel is None:
@@ -283,12 +304,5 @@ def model_folder(path: Path) -> Path:
     return path / "model" if (path / "model").is_dir() else path
 
 
-def _analysed(
-    profiles: Mapping[str, LayerProfile], cohort: Cohort, like: Cohort | None
-) -> dict[str, pd.DataFrame]:
-    return {
-        name: standardise(profile, cohort.layers[name], like)
-        if like is not None and can_standardise(profile)
-        else profile.analysed(cohort.layers[name])
-        for name, profile in profiles.items()
-    }
+def _analysed(profiles: Mapping[str, LayerProfile], cohort: Cohort) -> dict[str, pd.DataFrame]:
+    return {name: profile.analysed(cohort.layers[name]) for name, profile in profiles.items()}

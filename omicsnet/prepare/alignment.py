@@ -18,7 +18,8 @@ def shared_groups(scores: Floats, study: Ints, implied: Floats, doubt: Floats) -
     from sklearn.cluster import KMeans
 
     (patients, size), studies = scores.shape, len(implied)
-    best, chosen = -np.inf, np.ones((patients, 1))
+    best = -np.inf
+    chosen: Floats = np.ones((patients, 1))
     for start in (0 * implied, implied):
         for groups in range(1, min(_MOST_GROUPS, patients // 20) + 1):
             labels = KMeans(groups, n_init=3, random_state=0).fit_predict(scores + start[study])

@@ -1,7 +1,7 @@
 """Taking each study's own offset and scale out of every feature."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from omicsnet.prepare.alignment import shared_groups
 from omicsnet.prepare.components import principal_components
 from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.stats.arrays import Floats
-from omicsnet.wording import counted, listed
+from omicsnet.wording import counted
 
 # Smaller studies are taken together, as one.
 _MIN_PATIENTS, _OTHERS = 10, "other"
@@ -40,69 +40,43 @@ def study_of(cohort: Cohort, settings: PrepareSettings) -> pd.Series | None:
     return study if study.nunique() > 1 else None
 
 
-@dataclass(frozen=True)
-class StudyEffects:
-    """By layer, as studies by features: what carries a study onto the largest one's scale."""
-
-    # The features that every study has, for the layers that are not adjusted too.
-    features: dict[str, pd.Index]
-    slopes: dict[str, pd.DataFrame]
-    offsets: dict[str, pd.DataFrame]
-    notes: tuple[str, ...]
-
-    def removed_from(self, cohort: Cohort, study: pd.Series) -> Cohort:
-        """Adjust each patient alone. Those of a study that it never saw stay as they are."""
-        layers = dict(cohort.layers)
-        for name, features in self.features.items():
-            layer = layers[name]
-            if name not in self.slopes:
-                layers[name] = replace(layer, values=layer.values[features])
-                continue
-            own, values = study[layer.patients], layer.analysed[features]
-            values = values * self.slopes[name].reindex(own, fill_value=1).to_numpy()
-            values += self.offsets[name].reindex(own, fill_value=0).to_numpy()
-            values = values.clip(0, 1) if layer.scale == "beta" else values
-            scale = "log" if layer.scale in ("counts", "linear") else layer.scale
-            layers[name] = replace(layer, values=values.astype(np.float32), scale=scale)
-        return replace(cohort, layers=layers, study=study, notes=(*cohort.notes, *self.notes))
-
-
 def without_study_effects(
-    cohort: Cohort, study: pd.Series | None, layers: Sequence[str] | None = None
+    cohort: Cohort,
+    study: pd.Series | None,
+    layers: Sequence[str] | None = None,
+    fitted_to: pd.Index | None = None,
 ) -> Cohort:
-    """Put all the studies on the largest one's scale."""
-    if study is None or study.nunique() < 2:
+    """Give each feature the largest study's mean and SD, within groups of like patients.
+
+    The groups are sought in `layers`. The effects are those of the patients `fitted_to`.
+    """
+    if study is None or (study := study[cohort.patients]).nunique() < 2:
         return cohort
-    return fit_study_effects(cohort, study, layers).removed_from(cohort, study)
-
-
-def fit_study_effects(
-    cohort: Cohort, study: pd.Series, layers: Sequence[str] | None = None
-) -> StudyEffects:
-    """Match each feature's mean and SD between studies, within groups that `layers` show."""
-    features = {name: _in_every_study(layer, study) for name, layer in cohort.layers.items()}
-    notes = [
-        f"{name}: left out {counted(lost, 'feature')} that some study lacks."
-        for name, kept in features.items()
-        if (lost := cohort.layers[name].values.shape[1] - len(kept))
-    ]
-    study = study[cohort.patients]
-    tables = {
-        name: _Table(layer.analysed[features[name]], study)
-        for name, layer in cohort.layers.items()
-        if layer.scale not in ("binary", "calls") and study[layer.patients].nunique() > 1
-    }
+    training = study if fitted_to is None else study[study.index.isin(fitted_to)]
+    adjusted, tables = {}, {}
+    notes = [f"The {study.nunique()} studies were put on one scale; prepare.study changes that."]
+    for name, layer in cohort.layers.items():
+        features = _in_every_study(layer, study)
+        if lost := layer.values.shape[1] - len(features):
+            notes.append(f"{name}: left out {counted(lost, 'feature')} that some study lacks.")
+        adjusted[name] = replace(layer, values=layer.values[features])
+        if layer.scale in ("binary", "calls"):
+            notes.append(f"{name}: calls are not adjusted for the study.")
+        elif study[layer.patients].nunique() > 1 and layer.patients.isin(training.index).any():
+            tables[name] = _Table(layer.analysed[features], training)
     showing = [table for name, table in tables.items() if layers is None or name in layers]
     # A study's SDs include the differences between its groups, so both are found again.
     for _ in range(2):
-        groups = _groups([t for t in showing if len(t.sizes) == study.nunique()], study)
+        groups = _groups([t for t in showing if len(t.sizes) == training.nunique()], training)
         for table in tables.values():
             table.fit(groups)
-    if as_read := [name for name, v in cohort.layers.items() if v.scale in ("binary", "calls")]:
-        notes.append(f"{listed(as_read)}: calls are not adjusted for the study.")
-    lines = {name: table.line() for name, table in tables.items()}
-    slopes, offsets = ({name: line[i] for name, line in lines.items()} for i in range(2))
-    return StudyEffects(features, slopes, offsets, tuple(notes))
+    for name, table in tables.items():
+        layer = cohort.layers[name]
+        values = table.adjusted(layer.analysed[table.means.columns], study)
+        values = values.clip(0, 1) if layer.scale == "beta" else values
+        scale = "log" if layer.scale in ("counts", "linear") else layer.scale
+        adjusted[name] = replace(layer, values=values.astype(np.float32), scale=scale)
+    return replace(cohort, layers=adjusted, study=study, notes=(*cohort.notes, *notes))
 
 
 def _in_every_study(layer: Layer, study: pd.Series) -> pd.Index:
@@ -120,6 +94,7 @@ class _Table:
     """One layer, centred in each study."""
 
     def __init__(self, values: pd.DataFrame, study: pd.Series) -> None:
+        values = values[values.index.isin(study.index)]
         self.study = study[values.index]
         by_study = values.groupby(self.study)
         self.means, self.sizes = by_study.mean(), by_study.size()
@@ -141,11 +116,18 @@ class _Table:
         effects = np.linalg.solve(design.T @ design + ridge, design.T @ self.standard().to_numpy())
         self.shifts = pd.DataFrame(mixes.to_numpy() @ effects, mixes.index, self.means.columns)
 
-    def line(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        largest = self.sizes.idxmax()
-        spread = self.spreads.loc[largest]
-        slopes, shifts = spread / self.spreads, self.shifts - self.shifts.loc[largest]
-        return slopes, self.means.loc[largest] + spread * shifts - slopes * self.means
+    def adjusted(self, values: pd.DataFrame, study: pd.Series) -> pd.DataFrame:
+        """A study that took no part in the fit is given the means and SDs of those that did."""
+        largest, own = self.sizes.idxmax(), study[values.index]
+        spread, shifts = self.spreads.loc[largest], self.shifts - self.shifts.loc[largest]
+        slopes = spread / self.spreads
+        offsets = self.means.loc[largest] + spread * shifts - slopes * self.means
+        found = values * slopes.reindex(own).to_numpy() + offsets.reindex(own).to_numpy()
+        fitted = found.loc[self.study.index]
+        for _, new in values[~own.isin(self.sizes.index)].groupby(own):
+            standard = (new - new.mean()) / new.std(ddof=0).clip(lower=1e-6)
+            found.loc[new.index] = (standard * fitted.std() + fitted.mean()).astype(found.dtypes)
+        return found
 
     def _spreads(self, left: pd.DataFrame) -> pd.DataFrame:
         variances = np.square(left).groupby(self.study).mean()
@@ -171,7 +153,7 @@ def _groups(tables: list[_Table], study: pd.Series) -> pd.DataFrame:
         apart = ((means - means.mean()) / table.spreads[features].mean()).to_numpy()
         implied.append(apart @ axes)
         doubt.append(np.square(apart - implied[-1] @ axes.T).mean(axis=1)[:, None] + variances)
-    if not any(block.size for block in scores):
+    if study.nunique() < 2 or not any(block.size for block in scores):
         return pd.DataFrame(1.0, study.index, [0])
     codes = pd.factorize(study, sort=True)[0]
     members = shared_groups(np.hstack(scores), codes, np.hstack(implied), np.hstack(doubt))

@@ -42,6 +42,8 @@ class Contents:
     # For a run's subtypes in another cohort: how they hold, and their survival in the run's own.
     validation: Validation | None = None
     discovery_prognosis: Prognosis | None = None
+    # For a cohort from another platform: how it was matched with the training data.
+    matching: str | None = None
     # In a run with a target, or for its model in another cohort. No other stage then runs.
     assessment: Assessment | None = None
     # Seconds by stage, and versions by library.

@@ -11,15 +11,16 @@ from omicsnet.cohort.read import read_labels
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.evaluate.judge import judge
-from omicsnet.model.profiles import expectations
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.prepare.set_aside import find_set_aside
+from omicsnet.prepare.studies import study_of
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
 from omicsnet.runs.folder import open_run_folder
 from omicsnet.runs.inputs import (
     absolute,
     check_settings_against,
+    chosen_patients,
     find_labels,
     load_cohort,
     open_references,
@@ -28,7 +29,7 @@ from omicsnet.runs.inputs import (
 from omicsnet.runs.record import is_record_of
 from omicsnet.runs.redo import over_the_runs_own, restore
 from omicsnet.runs.result import Run
-from omicsnet.runs.stages import checked, described
+from omicsnet.runs.stages import checked, described, on_one_scale
 from omicsnet.runs.threads import use_threads
 from omicsnet.runs.validation import validate_run
 from omicsnet.runs.write import write_into
@@ -62,24 +63,35 @@ def describe(
         if model is None or model.head is None:
             _refuse_targets(settings)
         source = settings.cohort if source is None else source
-        expected = expectations(model.profiles()) if model else None
-        cohort = load_cohort(source, references, expected=expected)
+        expected = (
+            model.expected(replace(settings.for_prediction(), layers=None)) if model else None
+        )
+        cohort = load_cohort(source, references, None, settings.layers, expected)
+        cohort = chosen_patients(cohort, settings)
         check_settings_against(cohort, settings, references)
-    if settings.model and is_record_of(Path(settings.model), cohort):
+    own = settings.model and is_record_of(Path(settings.model), cohort)
+    if own and not settings.for_prediction().crosses:
         # A run cannot be validated on the very patients that it was trained on.
         return describe(replace(settings, model=None, run=settings.model), cohort)
 
     with use_threads(settings.threads, stopwatch):
         results = checked(cohort, settings, Runtime(), stopwatch)
+        if model is None or (settings.for_prediction().crosses and not settings.calibration):
+            results = on_one_scale(results, Runtime(), stopwatch)
+        else:  # The model reads the values as they are, but survival is still stratified.
+            study = study_of(cohort, settings.prepare)
+            results = replace(results, cohort=replace(cohort, study=study))
         if model is not None and model.head is not None:
             from omicsnet.runs.rescore import score_model
 
             folder = Path(str(settings.model))
-            return score_model(results, labels, folder, model, settings.match, stopwatch)
+            return score_model(results, labels, folder, model, settings.for_prediction(), stopwatch)
         if settings.run is not None:
             run = restore(results, Path(settings.run))
         elif model is not None:
-            run = validate_run(results, Path(str(settings.model)), model, settings.match, stopwatch)
+            run = validate_run(
+                results, Path(str(settings.model)), model, settings.for_prediction(), stopwatch
+            )
         else:
             name = str(settings.labels)
             table, origin = find_labels(name, cohort) if labels is None else (labels, name)
@@ -100,6 +112,7 @@ def _completed(settings: DescribeCommandSettings) -> DescribeCommandSettings:
         pinned(settings),
         model=absolute(settings.model),
         run=absolute(settings.run),
+        calibration=absolute(settings.calibration),
     )
     if settings.run is not None:
         return over_the_runs_own(settings, Path(settings.run))

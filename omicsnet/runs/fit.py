@@ -10,8 +10,9 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
 from omicsnet.evaluate.assays import train_and_test
 from omicsnet.heads.metrics import AssayTable
-from omicsnet.model.calls import calls_table
+from omicsnet.model.calls import calls_table, shown
 from omicsnet.model.subtype_model import SubtypeModel
+from omicsnet.model.summaries import summarise
 from omicsnet.prepare.set_aside import SetAside
 from omicsnet.progress import Stopwatch
 from omicsnet.settings.predict import PredictSettings
@@ -62,7 +63,10 @@ def fit_subtypes(
     if fit.calls is None:
         return fit
     everyone = cohort.select(settings.layers).patients
-    return replace(fit, calls=_with_the_rest(fit.calls, everyone, discovery.set_aside))
+    calls = _with_the_rest(fit.calls, everyone, discovery.set_aside)
+    if (whole := settings.within.subtype) and "p_C1" in calls:  # nothing finer was found
+        calls = shown(calls, {"C1": whole})
+    return replace(fit, calls=calls)
 
 
 def _with_the_rest(calls: pd.DataFrame, everyone: pd.Index, aside: SetAside) -> pd.DataFrame:
@@ -109,7 +113,8 @@ def classify(
         if not trained:
             return Fit(discovery, _clustered_calls(cohort, clustering, None), assays)
         style = settings.report
-        model = SubtypeModel(task.subtypes, build_assigner(task, trained))
+        summaries = summarise(cohort, pd.get_dummies(labels)[list(subtypes)])
+        model = SubtypeModel(task.subtypes, build_assigner(task, trained), summaries=summaries)
         model = model.with_style(style.names, style.order, style.colours)
         model = model.with_structure(clustering.structure)
         # These patients are the training data, so none is withheld for being unlike it.

@@ -8,15 +8,18 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from omicsnet.cohort.clinical.selection import subgroup
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.read import Expected, read_cohort
 from omicsnet.cohort.references import References
+from omicsnet.cohort.studies import join_studies
 from omicsnet.errors import InputError
 from omicsnet.runs.cache import fingerprint
 from omicsnet.runs.folder import SUBTYPES, is_finished
 from omicsnet.runs.jobs import read_subtypes
 from omicsnet.runs.threads import default_threads
+from omicsnet.runs.within import members, with_parent_inputs
 from omicsnet.settings.train import IN_MEMORY, TrainSettings
 from omicsnet.training.runtime import Runtime
 
@@ -27,15 +30,19 @@ def load_cohort(
     source: Any,
     references: References | None = None,
     layers: Sequence[str] | None = None,
+    embedded: Sequence[str] | None = None,
     expected: Mapping[str, Expected] | None = None,
 ) -> Cohort:
-    """Read a cohort; with no source, simulate one."""
+    """Read `layers`; with no source, simulate a cohort. Studies must share those `embedded`."""
     if isinstance(source, str) and source == IN_MEMORY:
         raise InputError("That run's cohort was given in Python. Name it with cohort=.")
     if source is None:
         from omicsnet.cohort.simulate import simulate_cohort
 
         return simulate_cohort().select(layers)
+    if isinstance(source, list | tuple) and layers is None:
+        studies = [read_cohort(each, references, expected=expected) for each in source]
+        return join_studies(studies, embedded)
     return read_cohort(source, references, layers=layers, expected=expected)
 
 
@@ -47,8 +54,15 @@ def training_inputs(
     # Only the verdict and the description look at layers that are not embedded.
     layers = None if settings.stop_after in (None, "verdict") else settings.layers
     if source is None:
-        return runtime.cached(load_cohort, settings.cohort, references, layers), references
-    return load_cohort(source, references, layers), references
+        cohort = runtime.cached(load_cohort, settings.cohort, references, layers, settings.layers)
+    else:
+        cohort = load_cohort(source, references, layers, settings.layers)
+    return chosen_patients(cohort, settings), references
+
+
+def chosen_patients(cohort: Cohort, settings: TrainSettings) -> Cohort:
+    """Apply `include`, `exclude` and `within`."""
+    return members(subgroup(cohort, settings.include, settings.exclude), settings.within)
 
 
 def cohort_identity(cohort: Cohort) -> str:
@@ -66,10 +80,13 @@ def open_references(location: str | PathLike[str] | None) -> References:
 
 def pinned(settings: Settings) -> Settings:
     """Fix what depends on where a command is given, so that the settings repeat the run."""
-    describe = settings.describe
+    settings = with_parent_inputs(settings)
+    describe, cohort = settings.describe, settings.cohort
     return replace(
         settings,
-        cohort=absolute(settings.cohort),
+        cohort=[absolute(one) for one in cohort] if isinstance(cohort, list) else absolute(cohort),  # type: ignore[misc]
+        exclude=[str(absolute(n)) if user_path(n).is_file() else n for n in settings.exclude],
+        within=replace(settings.within, run=absolute(settings.within.run)),
         labels=absolute(settings.labels) if _is_source(settings.labels) else settings.labels,
         reference=absolute(settings.reference),
         features=absolute(settings.features),

@@ -5,15 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.evaluate.nested import Study, learn_and_test
-from omicsnet.heads.outputs import ClassOutput
+from omicsnet.heads.outputs import RISK_GROUPS, ClassOutput
+from omicsnet.model.head import OMICS, Head
 from omicsnet.model.head_calls import check_times, unguarded_calls
 from omicsnet.model.profiling import profile_layer
 from omicsnet.model.routes import Assigner
 from omicsnet.model.subtype_model import SubtypeModel
+from omicsnet.model.summaries import LayerSummary, summarise
+from omicsnet.prepare.target import Target
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
 from omicsnet.runs.folder import is_finished
@@ -44,7 +48,7 @@ def learn_target(
         settings = replace(settings, times=_times(settings, study))
     fit, assessment = learn_and_test(study, settings, references, runtime, stopwatch)
     with stopwatch.stage("learn"):
-        cohort, head = study.cohort, fit.fitted.head
+        cohort, head = fit.cohort, fit.fitted.head
         groups = study.target.values.get("subtype", pd.Series(dtype=object))
         profiles = {
             name: profile_layer(cohort.layers[name].subset(fit.patients), own.features, groups)
@@ -59,9 +63,28 @@ def learn_target(
             each.topic == "chance" and each.result != "better" for each in assessment.comparisons
         ):
             model = replace(model, structure="chance", cause=None)
-        calls = unguarded_calls(head, fit.embedder, cohort, cohort.patients)[0]
-        calls.loc[study.target.among(fit.patients).patients, "source"] = "training"
+        calls, rivals = unguarded_calls(head, fit.embedder, cohort, cohort.patients)
+        learned = study.target.among(fit.patients)
+        scores = rivals.get(OMICS, calls)
+        model = replace(
+            model, summaries=_summaries(cohort.subset(fit.patients), learned, scores, head)
+        )
+        calls.loc[learned.patients, "source"] = "training"
     return Run(replace(results, assessment=assessment), calls, model)
+
+
+def _summaries(
+    cohort: Cohort, target: Target, scores: pd.DataFrame, head: Head
+) -> dict[str, LayerSummary]:
+    """Another platform's case mix is one of classes, or of thirds by the omics' risk."""
+    if isinstance(head.output, ClassOutput):
+        members = pd.get_dummies(target.values["subtype"])
+        return summarise(cohort, members.reindex(columns=head.output.classes, fill_value=False))
+    scores = scores.filter(["risk"] if head.kind == "risk" else head.names).dropna()
+    scores = scores[scores.index.isin(cohort.patients)]
+    count = len(RISK_GROUPS) if head.kind == "risk" else 1
+    groups = pd.qcut(scores.iloc[:, 0].rank(method="first"), count, labels=False)
+    return summarise(cohort, pd.get_dummies(groups), scores)
 
 
 def _times(settings: TrainSettings, study: Study) -> list[float] | None:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from omicsnet.cohort.read import read_cohort
 from omicsnet.errors import InputError
-from omicsnet.model.profiles import expectations
+from omicsnet.model.crossing import cross, save_calibration
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.tsv import write_table
-from omicsnet.runs.folder import new_file
+from omicsnet.runs.folder import new_file, writable
 from omicsnet.runs.inputs import open_references
 from omicsnet.settings.predict import PredictSettings
 
@@ -38,11 +38,13 @@ def predict_calls(
     if source is None and settings.cohort is None:
         raise InputError("predict needs cohort=DIR: the patients to assign.")
     source = Path(str(settings.cohort)).expanduser() if source is None else source
-    expected = expectations(model.profiles(settings))
-    places = (settings.out, settings.embedding, settings.rebuilt)
+    expected = model.expected(settings)
+    places = (settings.out, settings.embedding, settings.rebuilt, settings.save_calibration)
     paths = [Path(place).expanduser().resolve() for place in places if place is not None]
     if len(set(paths)) < len(paths):
-        raise InputError("Two of out, embedding and rebuilt name one place. Give each its own.")
+        raise InputError("Two of the outputs name one place. Give each its own.")
+    if settings.save_calibration is not None and paths[-1].exists():
+        raise InputError(f"{paths[-1]} already exists. Choose another save_calibration.")
     # No file takes its name until all are written.
     with ExitStack() as files:
         write_calls = _claim(files, "out", settings.out)
@@ -61,6 +63,9 @@ def predict_calls(
                 )
             for name, table in rebuilt.items():
                 _claim(files, "rebuilt", f"{settings.rebuilt}/{quote(name, safe='')}.tsv")(table)
+        if settings.save_calibration is not None:
+            with writable(paths[-1]):
+                save_calibration(cross(model, cohort, settings), model, paths[-1])
     return calls
 
 

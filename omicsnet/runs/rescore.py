@@ -16,7 +16,7 @@ from omicsnet.report.contents import Contents
 from omicsnet.runs.folder import PREDICTIONS
 from omicsnet.runs.result import Run
 from omicsnet.runs.study import read_target
-from omicsnet.settings.predict import MatchSettings, PredictSettings
+from omicsnet.settings.predict import PredictSettings
 from omicsnet.wording import counted, listed
 
 
@@ -25,15 +25,12 @@ def score_model(
     labels: pd.Series | None,
     run: Path,
     model: SubtypeModel,
-    match: MatchSettings,
+    options: PredictSettings,
     stopwatch: Stopwatch,
 ) -> Run:
     """Score a saved model in `results.cohort`, on the patients who have its target."""
     cohort, settings, head = results.cohort, results.settings, model.head
     assert head is not None
-    options = PredictSettings(
-        reference=settings.reference, layers=settings.layers, match=match, times=settings.times
-    )
     with stopwatch.stage("verdict"):
         target = _target_of(model, results, labels)
         calls, rivals = model.assign_with_rivals(cohort, options)
@@ -54,7 +51,8 @@ def score_model(
         scored = at_times(head, settings.times)
         assert scored is not None
         found = assess(target, held_out, rivals, {"test": scored}, f"of {cohort.name}")
-    caveats = [model.warning or ""]
+    matching = calls["standardised_to"].iloc[0] if options.crosses else None
+    caveats = [model.warning or "", matching or ""]
     if seen := _training_patients(run).isin(target.patients.drop(withheld.index)).sum():
         caveats.append(
             f"This is no independent test: {seen:,} of the patients have the identifiers of those "
@@ -77,6 +75,7 @@ def score_model(
     )
     found = replace(found, sentences=sentences, notes=tuple(notes))
     settings = replace(settings, report=style)
+    results = replace(results, matching=matching)
     return Run(replace(results, settings=settings, assessment=found, labels_source=run.name))
 
 

@@ -8,11 +8,13 @@ from omicsnet.cohort.checks import check_cohort
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
 from omicsnet.describe.signatures import find_signatures
+from omicsnet.prepare.studies import study_of, without_study_effects
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
 from omicsnet.runs.fit import fit_subtypes
 from omicsnet.runs.result import Run
 from omicsnet.runs.summary import versions
+from omicsnet.runs.within import parent_model
 from omicsnet.settings.train import TrainSettings
 from omicsnet.training.runtime import Runtime
 
@@ -35,6 +37,8 @@ def analyse(
             from omicsnet.runs.learn import learn_target
 
         return learn_target(results, labels, references, runtime, stopwatch, note)
+    as_read, results = cohort, on_one_scale(results, runtime, stopwatch)
+    cohort = results.cohort
     fit = fit_subtypes(
         cohort, settings, references=references, runtime=runtime, stopwatch=stopwatch
     )
@@ -51,6 +55,9 @@ def analyse(
         with stopwatch.stage("classify"):
             run = replace(run, profile=find_signatures(fit.discovery.embedding.cohort, labels))
             run = _with_panels(run, labels)
+        if run.model and settings.within.run:
+            levels = {"parent": parent_model(settings.within), "within": settings.within.subtype}
+            run = replace(run, model=replace(run.model, **levels))  # type: ignore[arg-type]
     if settings.stop_after not in (None, "verdict"):
         return run
 
@@ -61,6 +68,12 @@ def analyse(
         verdict = judge(
             cohort, labels, fit.discovery, settings, references=references, runtime=runtime
         )
+        if cohort.study is not None and labels.nunique() > 1:
+            from omicsnet.describe.recurrence import with_recurrence
+
+            verdict = with_recurrence(
+                verdict, as_read, fit.discovery, settings, references, runtime
+            )
         results = replace(run.results, verdict=verdict)
         run = replace(run, model=run.model and run.model.with_structure(verdict.structure))
         if settings.screen.enabled and fit.model is not None:
@@ -81,6 +94,16 @@ def checked(
     return Contents(
         cohort, settings, checks=findings, seconds=stopwatch.seconds, versions=versions()
     )
+
+
+def on_one_scale(results: Contents, runtime: Runtime, stopwatch: Stopwatch) -> Contents:
+    """Take the studies' effects out of the cohort, if it has several."""
+    cohort, settings = results.cohort, results.settings
+    if (study := study_of(cohort, settings.prepare)) is None:
+        return results
+    with stopwatch.stage("prepare"):
+        cohort = runtime.cached(without_study_effects, cohort, study, settings.layers)
+    return replace(results, cohort=cohort)
 
 
 def described(results: Contents, references: References, stopwatch: Stopwatch) -> Contents:

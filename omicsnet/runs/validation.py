@@ -5,10 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from omicsnet.describe.validation import validate
+from omicsnet.cohort.data import Cohort
+from omicsnet.describe.validation import validate, validate_across
+from omicsnet.errors import InputError
 from omicsnet.evaluate.confounding import assess_confounding
 from omicsnet.evaluate.prognosis import assess_prognosis
 from omicsnet.evaluate.results import Verdict
+from omicsnet.model.crossing import cross
 from omicsnet.model.subtype_model import SubtypeModel, model_folder
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
@@ -16,28 +19,41 @@ from omicsnet.runs.folder import SUBTYPES
 from omicsnet.runs.jobs import read_subtypes
 from omicsnet.runs.record import load_profile, load_prognosis
 from omicsnet.runs.result import Run
-from omicsnet.settings.predict import MatchSettings, PredictSettings
+from omicsnet.settings.predict import PredictSettings
 
 
 def validate_run(
-    results: Contents, run: Path, model: SubtypeModel, match: MatchSettings, stopwatch: Stopwatch
+    results: Contents,
+    run: Path,
+    model: SubtypeModel,
+    options: PredictSettings,
+    stopwatch: Stopwatch,
 ) -> Run:
     """Assign the patients of `results.cohort`, and compare them with the run's own."""
-    cohort, settings = results.cohort, results.settings
-    options = PredictSettings(reference=settings.reference, layers=settings.layers, match=match)
+    cohort, settings, profile = results.cohort, results.settings, load_profile(run)
     with stopwatch.stage("classify"):
-        calls = model.warned(model.assign(cohort, options))
-    labels = calls["subtype"].dropna()
-    with stopwatch.stage("verdict"):
-        validation = validate(
-            model.analysed(cohort, options),
-            calls["subtype"],
-            load_profile(run),
-            model.probabilities,
-            settings.describe,
-            seed=settings.seed,
+        if model.parent is not None:
+            cohort = _inside(cohort, model, options)
+        crossing = cross(model, cohort, options) if options.crosses else None
+        calls = model.warned(
+            (crossing.calls if crossing else model.assign_with_rivals(cohort, options))[0]
         )
+    called, own, seed = calls["subtype"], settings.describe, settings.seed
+    labels = called.dropna()
+    with stopwatch.stage("verdict"):
+        if crossing is None:
+            values = model.analysed(cohort, options)
+            validation = validate(values, called, profile, model.probabilities, own, seed=seed)
+        else:
+            sizes = pd.Series(profile.patients, profile.subtypes).reindex(model.subtypes)
+            found = validate_across(
+                crossing.platform, crossing.placed, called, sizes, own, seed=seed
+            )
+            validation = replace(found, conclusion=f"{found.conclusion} {crossing.description}")
         verdict = _outcomes(results, labels) if labels.nunique() > 1 else None
+    if labels.empty:
+        why = f" For {calls.index[0]}: {calls['reason'].iloc[0]}"
+        validation = replace(validation, conclusion=validation.conclusion + why)
     if seen := _training_patients(run).isin(labels.index).sum():
         caveat = (
             f" This is no independent test: {seen:,} of the patients called have the identifiers "
@@ -55,6 +71,8 @@ def validate_run(
     results = replace(
         results,
         settings=replace(settings, report=style),
+        cohort=cohort,
+        matching=crossing.description if crossing else None,
         labels=labels,
         labels_source=run.name,
         verdict=verdict,
@@ -62,6 +80,17 @@ def validate_run(
         discovery_prognosis=load_prognosis(run),
     )
     return Run(results, calls)
+
+
+def _inside(cohort: Cohort, model: SubtypeModel, options: PredictSettings) -> Cohort:
+    """Finer subtypes are validated among the patients who are called as their parent."""
+    calls = model.assign(cohort, options)
+    if not len(inside := calls.index[calls["parent_subtype"] == model.within]):
+        raise InputError(
+            f"No patient of {cohort.name} is called {model.within}, within which the model's "
+            "subtypes lie. Use predict to see the calls and their reasons."
+        )
+    return cohort.subset(inside)
 
 
 def _training_patients(run: Path) -> pd.Index:

@@ -1,15 +1,17 @@
 """All the settings of a prediction."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Literal
 
-from omicsnet.settings.ranges import Days, Share
+from omicsnet.settings.ranges import Days, NonNegative, Share
 
 
 @dataclass(frozen=True)
 class MatchSettings:
-    # For another platform: the training cohort. Each feature of the new cohort is given the
-    # mean and spread that it has in the training patients named below.
+    # The case mix of a cohort from another platform, by subtype: {C1:0.7,C2:0.3}. Any of these
+    # settings implies `platform=other`.
+    mix: dict[str, NonNegative] = field(default_factory=dict)
+    # Or the training cohort, some of whose patients have that case mix.
     cohort: str | None = None
     # Name them by a clinical column, such as histology,
     column: str | None = None
@@ -20,11 +22,30 @@ class MatchSettings:
     # or state that the whole training cohort has the new cohort's case mix.
     everyone: bool = False
 
+    def __post_init__(self) -> None:
+        named = [self.column is not None, self.patients is not None]
+        ways = sum([*named, self.everyone, sum(self.mix.values()) > 0])
+        needs_cohort = any(named) or (self.everyone and self.cohort is not None)
+        whole = named[0] == bool(self.values) and needs_cohort == (self.cohort is not None)
+        if self.given and not (ways == 1 and whole):
+            raise ValueError(
+                "State the case mix in one way: match.mix={C1:0.7,C2:0.3}, match.everyone=true for "
+                "that of training, or match.cohort=DIR with the training patients who are like the "
+                "new ones (match.column=NAME with match.values=[...], or match.patients=FILE)."
+            )
+
+    @property
+    def given(self) -> bool:
+        """Whether a case mix is stated."""
+        return any(vars(self).values())
+
     @property
     def description(self) -> str:
+        """Say whose case mix it is, to follow a comma."""
         if self.column is not None:
-            return f" with {self.column} {' or '.join(map(str, self.values))}"
-        return "" if self.patients is None else f" named in {Path(self.patients).name}"
+            values = " or ".join(map(str, self.values))
+            return f", that of the training patients with {self.column} {values}"
+        return "" if self.patients is None else ", that of the training patients listed"
 
 
 @dataclass(frozen=True)
@@ -51,4 +72,27 @@ class PredictSettings:
     panel: str | None = None
     # For a model of an endpoint: the days at which to give survival; null takes the run's own.
     times: Days | None = None
+    # `other` reads patients from another platform, by whichever features both have.
+    platform: Literal["same", "other"] = "same"
+    # On another platform, a call is withheld where less accuracy than this is to be expected; null
+    # is halfway between chance and 1.
+    min_accuracy: Share | None = None
+    # A new folder in which to keep this cohort's calibration, for later patients of its laboratory.
+    save_calibration: str | None = None
+    # Such a folder. It implies `platform=other`.
+    calibration: str | None = None
     match: MatchSettings = field(default_factory=MatchSettings)
+
+    def __post_init__(self) -> None:
+        for name in ("min_accuracy", "save_calibration"):
+            if getattr(self, name) is not None and not self.crosses:
+                raise ValueError(f"{name} is read only with platform=other. Add that.")
+        if self.crosses and self.min_coverage != PredictSettings.min_coverage:
+            raise ValueError("Another platform is judged by min_accuracy. Leave out min_coverage.")
+        if self.calibration is not None and (self.match.given or self.save_calibration):
+            raise ValueError("A calibration is complete. Leave out match.* and save_calibration.")
+
+    @property
+    def crosses(self) -> bool:
+        """Whether the patients are from another platform."""
+        return self.platform == "other" or self.match.given or self.calibration is not None

@@ -10,9 +10,9 @@ from omicsnet.settings.classifier import ClassifierSettings
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.settings.describe import DescribeSettings
 from omicsnet.settings.head import HeadSettings
-from omicsnet.settings.predict import MatchSettings
+from omicsnet.settings.predict import MatchSettings, PredictSettings
 from omicsnet.settings.prepare import PrepareSettings
-from omicsnet.settings.ranges import Count, Days, Natural
+from omicsnet.settings.ranges import Count, Days, Natural, Share
 from omicsnet.settings.report import ReportSettings
 from omicsnet.settings.survival import (
     DriverSettings,
@@ -123,6 +123,11 @@ class TrainSettings:
             raise ValueError("With a target, stop_after can only be verdict, which skips the page.")
 
     @property
+    def prefix(self) -> str:
+        """What comes before a subtype's number in its name."""
+        return "C" if self.within.subtype is None else f"{self.within.subtype}."
+
+    @property
     def has_target(self) -> bool:
         """Whether the run learns labels or an outcome, in place of finding subtypes."""
         return self.labels is not None or self.outcome is not None
@@ -190,8 +195,23 @@ class DescribeCommandSettings(TrainSettings):
     model: str | None = None
     # A finished run whose report is made again.
     run: str | None = None
-    # With `model`, for a cohort from another platform: as in `omicsnet predict`.
+    # With `model`: `other` for a cohort from another platform.
+    platform: Literal["same", "other"] = "same"
+    # As in `omicsnet predict`.
+    min_accuracy: Share | None = None
+    # As in `omicsnet predict`.
+    calibration: str | None = None
     match: MatchSettings = field(default_factory=MatchSettings)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.for_prediction().crosses and self.model is None:
+            raise ValueError("platform, calibration and match.* are read only with model=RUN.")
+
+    def for_prediction(self) -> PredictSettings:
+        """Return the settings with which `model` assigns the patients."""
+        names = ("reference", "layers", "times", "platform", "min_accuracy", "calibration", "match")
+        return PredictSettings(**{name: getattr(self, name) for name in names})
 
     @property
     def has_target(self) -> bool:

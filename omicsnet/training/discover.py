@@ -84,6 +84,7 @@ def _screen_and_cluster(
                 evidence=lambda: structure_evidence(embedding, settings, references),
                 variants=embedding.variants,
                 known=known,
+                prefix=settings.prefix,
                 stopwatch=stopwatch,
             )
         return Discovery(embedding, clustering)

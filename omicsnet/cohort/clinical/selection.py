@@ -17,7 +17,6 @@ from omicsnet.cohort.spec import Bounds, checked_spec
 from omicsnet.cohort.tables import read_names
 from omicsnet.errors import InputError
 
-
 _FILE, _COMMAND = "cohort.yaml", "The command"
 
 

@@ -9,6 +9,7 @@ from omicsnet.describe.results import Description, Unavailable
 from omicsnet.encoders.linear import SharedAxes
 from omicsnet.encoders.network import Network
 from omicsnet.evaluate.results import Verdict
+from omicsnet.prepare.studies import study_of
 from omicsnet.report.blocks import Block, Items, Table, Text
 from omicsnet.report.citations import cite
 from omicsnet.report.contents import Contents
@@ -62,6 +63,21 @@ LEARNERS = {
 }
 _FUSIONS = {"linear": "linear weights", "logistic": "logistic regression", "ffnn": "a network"}
 _SCHEMES = {"out_of_fold": "out-of-fold", "no_holdout": "in-sample", "holdout": "held-out"}
+
+
+def patient_sentences(contents: Contents) -> Iterator[str]:
+    """Say how the patients were chosen, and how their studies were combined."""
+    cohort, settings = contents.cohort, contents.settings
+    if len(cohort.attrition) > 1:
+        steps = "; ".join(f"{step}, {count:,}" for step, count in cohort.attrition)
+        yield f"Patients were selected in these steps: {steps}."
+    as_read = contents.labels_source and not (contents.discovery or contents.matching)
+    if (study := study_of(cohort, settings.prepare)) is not None and not as_read:
+        yield (
+            f"The {study.nunique()} studies were combined on the features that all had. Each "
+            "feature's mean and SD were matched between studies, within groups of a Gaussian "
+            "mixture whose proportions could differ between studies."
+        )
 
 
 def _preparation(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
@@ -218,6 +234,11 @@ def _verdict(verdict: Verdict, settings: TrainSettings) -> Iterator[str]:
         }
         refits = listed(f"{counted(n, 'refit')} {kind}" for kind, n in kinds.items() if n)
         yield f"Replication is the adjusted Rand index [rand] with {refits}."
+    if verdict.recurrence:
+        yield (
+            "Each study was left out in turn, and the subtypes rediscovered in the others were "
+            "tested in it by the concordance of their markers' effects."
+        )
     for survival in list(verdict.prognosis.endpoints.values())[:1] if verdict.prognosis else ():
         text = "Survival was estimated by the Kaplan-Meier method [kaplan]"
         if survival.p is not None:
@@ -228,6 +249,8 @@ def _verdict(verdict: Verdict, settings: TrainSettings) -> Iterator[str]:
                 "selection": ", repeating the screen and the clustering in each permutation",
             }[survival.test]
         yield f"{text}."
+        if survival.by_study is not None:
+            yield "Log-rank tests and Cox models were stratified by study."
         if model := survival.adjusted or survival.unadjusted:
             adjusted = f", adjusted for {listed(model.adjusted_for)}" if model.adjusted_for else ""
             yield f"Hazard ratios are from Cox regression [cox]{adjusted}."
@@ -261,8 +284,11 @@ def _sentences(contents: Contents) -> Iterator[str]:
         f"We analysed {layers} data of {counted(len(contents.cohort.patients), 'patient')} with "
         f"{f'omicsnet {version}'.strip()} (seed {settings.seed})."
     )
+    yield from patient_sentences(contents)
     if contents.labels_source:
         yield f"The subtypes were taken from {contents.labels_source}."
+    if contents.matching:
+        yield contents.matching
     if discovery:
         yield from _preparation(discovery.embedding, settings)
         yield from _embedding(discovery.embedding, settings)

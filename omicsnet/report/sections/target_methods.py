@@ -48,8 +48,10 @@ def _sentences(contents: Contents, found: Assessment) -> Iterator[str]:
     version = contents.versions.get("omicsnet", "")
     if found.explanation is None:
         yield f"The saved model of {contents.labels_source} was applied with omicsnet {version}."
+        yield from [contents.matching] if contents.matching else ()
     else:
         yield f"A model of {found.target.title} was trained with omicsnet {version}."
+        yield from patient_sentences(contents)
         yield from _training(found, contents.settings.for_target())
     yield (
         f"The score, in the patients {found.scheme}, was {_SCORES[found.target.kind]}. Intervals "

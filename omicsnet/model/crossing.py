@@ -1,0 +1,256 @@
+"""A model's calls for patients from another platform."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from omicsnet.cohort.data import Cohort
+from omicsnet.errors import InputError
+from omicsnet.heads.outputs import RISK_GROUPS
+from omicsnet.model import storage
+from omicsnet.model.calls import Guarded, calls_from, guard
+from omicsnet.model.guards import judge_layer
+from omicsnet.model.head_calls import Calls, at_times, guarded_calls
+from omicsnet.model.mix import given_mix, in_words, matched_patients, read_training
+from omicsnet.model.platforms import MIN_PATIENTS, Calibration, Placed, Platform
+from omicsnet.model.summaries import LayerSummary, summarise
+from omicsnet.prepare.studies import study_of, without_study_effects
+from omicsnet.settings.predict import PredictSettings
+from omicsnet.settings.prepare import PrepareSettings
+from omicsnet.stats.arrays import Floats
+from omicsnet.wording import counted, listed, words
+
+if TYPE_CHECKING:
+    from omicsnet.model.subtype_model import SubtypeModel
+
+_STATE_IT = "State the case mix with match.mix, or with match.cohort and match.column."
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """A cohort as read through another platform."""
+
+    platform: Platform
+    placed: Placed
+    # The model's own features on the training scale, with the absent ones predicted.
+    values: dict[str, pd.DataFrame]
+    calls: Calls
+    # How the cohorts were matched, and on how many features.
+    description: str
+
+
+def cross(model: "SubtypeModel", cohort: Cohort, settings: PredictSettings) -> Crossing:
+    """Call patients by rank, by a saved calibration, or by one from the cohort itself."""
+    names, profiles = _class_names(model), model.profiles(settings)
+    summaries, mix = _summaries_and_mix(model, cohort, settings, names)
+    if settings.calibration is not None:
+        platform = Platform(summaries, _load(settings.calibration, model))
+    else:
+        if cohort.study is None:
+            cohort = without_study_effects(cohort, study_of(cohort, PrepareSettings()))
+        platform = Platform.estimate(summaries, cohort, mix)
+        if mix is not None and platform.calibration is None and not platform.faults:
+            raise InputError(
+                f"A case mix is stated, but matching needs {MIN_PATIENTS} or more patients with a "
+                f"layer whose features the model knows, and {cohort.name} has none such. Leave "
+                "out match.*, and give platform=other."
+            )
+    placed = platform.place(cohort)
+    accuracy = placed.accuracy if model.subtypes else placed.correlation
+    values = {
+        name: frame.reindex(columns=list(profiles[name].features))
+        for name, frame in platform.expected_values(placed).items()
+    }
+    guarded = _guarded(platform, placed, accuracy, names, model, settings)
+    rivals: dict[str, pd.DataFrame] = {}
+    if model.subtypes:
+        layers = [",".join(guarded.usable.columns[has]) for has in guarded.usable.to_numpy()]
+        probabilities = placed.probabilities.to_numpy()
+        table = calls_from(probabilities, layers, model.subtypes, guarded)
+    else:
+        head = at_times(model.head, settings.times)
+        assert head is not None
+        guarded = _with_calls(guarded, values, model, cohort, settings)
+        table, rivals = guarded_calls(head, model.assigner, cohort, values, guarded)
+    used = {name for layers in table["layers"] for name in layers.split(",")} | set(summaries)
+    unused = [name for name in profiles if name in cohort.layers and name not in used]
+    description = _description(platform, placed, accuracy, names, model, settings, unused)
+    table = table.assign(expected_accuracy=accuracy, standardised_to=description)
+    return Crossing(platform, placed, values, (table, rivals), description)
+
+
+def save_calibration(crossing: Crossing, model: "SubtypeModel", folder: Path) -> None:
+    """Write the calibration, for later patients from the same laboratory."""
+    calibration = crossing.platform.calibration
+    if calibration is None or (crossing.calls[0]["source"] == "withheld").all():
+        raise InputError(
+            f"There is no calibration to save: it takes {MIN_PATIENTS} or more patients who can be "
+            "called. Predict without save_calibration= to see the reasons."
+        )
+    storage.save(replace(calibration, model=_digest(model)), folder)
+
+
+def _load(place: str, model: "SubtypeModel") -> Calibration:
+    if not ((folder := Path(place).expanduser()) / storage.DESCRIPTION).is_file():
+        raise InputError(f"calibration={place} is no folder that save_calibration= wrote.")
+    calibration = storage.load(Calibration, folder)
+    if calibration.model != _digest(model):
+        raise InputError(f"calibration={place} was made for another model. Make it again.")
+    return calibration
+
+
+def _digest(model: "SubtypeModel") -> str:
+    return hashlib.sha256(
+        b"".join(s.centres.tobytes() for s in model.summaries.values())
+    ).hexdigest()
+
+
+def _class_names(model: "SubtypeModel") -> dict[str, str]:
+    """The groups that a case mix is made of, with their shown names."""
+    if model.head is None or model.subtypes:
+        return {name: model.shown_names[name] for name in model.subtypes}
+    return {name: name for name in (RISK_GROUPS if model.head.kind == "risk" else ["all"])}
+
+
+def _summaries_and_mix(
+    model: "SubtypeModel", cohort: Cohort, settings: PredictSettings, names: dict[str, str]
+) -> tuple[dict[str, LayerSummary], Floats | None]:
+    summaries, match, mix = model.summaries, settings.match, None
+    if match.cohort is not None:
+        training = read_training(settings, model.profiles())
+        calls = model.assign_with_rivals(training)[0]
+        if (calls["source"] == "withheld").mean() > 0.5:
+            raise InputError(
+                f"The values of {training.name} are unlike those that the model learned from. "
+                "match.cohort must be the training cohort."
+            )
+        groups = calls.get("subtype", calls.get("risk_group", pd.Series("all", calls.index)))
+        members = pd.get_dummies(groups.dropna()).reindex(columns=list(names), fill_value=False)
+        matched = members[members.index.isin(matched_patients(training, match))]
+        if len(matched) < MIN_PATIENTS:
+            raise InputError(
+                f"A case mix needs {MIN_PATIENTS} or more training patients, but match names "
+                f"{len(matched)} whom the model calls. Name more."
+            )
+        # A model of format 1 has no summaries.
+        summaries = summaries or summarise(training.select(model.layers), members)
+        mix = matched.mean().to_numpy()
+    elif match.mix:
+        mix = given_mix(match.mix, names)
+    elif match.everyone and summaries:
+        mix = next(iter(summaries.values())).shares
+    profiles = model.profiles(settings)
+    found = {
+        name: own for name, own in summaries.items() if name in profiles.keys() & cohort.layers
+    }
+    if not found:
+        raise InputError(
+            f"The model has summaries of {listed(summaries)} for another platform, and this "
+            f"prediction reads {listed(profiles.keys() & cohort.layers)} from {cohort.name}. "
+            "Mutations and copy-number calls need none: leave out platform=. A model from "
+            "omicsnet 0.2.0 has none: give match.cohort, or train again."
+        )
+    if (name := settings.panel) is not None:
+        in_panel = pd.Index(found[name].features).isin(profiles[name].features)
+        found[name] = found[name].keeping(np.flatnonzero(in_panel))
+    return found, mix
+
+
+def _guarded(
+    platform: Platform,
+    placed: Placed,
+    accuracy: pd.Series,
+    names: dict[str, str],
+    model: "SubtypeModel",
+    settings: PredictSettings,
+) -> Guarded:
+    chance = 1 / len(names) if model.subtypes else 0
+    least = (1 + chance) / 2 if settings.min_accuracy is None else settings.min_accuracy
+    reasons = pd.Series("", accuracy.index, dtype=object)
+    for patient, value in accuracy[accuracy < least].items():
+        reasons[patient] = (
+            f"From these features, {_accuracy_in_words(value, model)} is to be expected, and "
+            f"min_accuracy is {least:.2f}."
+        )
+    if (own := platform.calibration) and own.better_mix is not None:
+        reasons[:] = (
+            f"The cohort does not vary as the {own.mix_from} case mix would "
+            f"({in_words(own.mix, names)}), as when it holds a single subtype. {_STATE_IT}"
+        )
+    sizes = pd.Series({name: len(own.features) for name, own in platform.summaries.items()})
+    usable, withheld = placed.features > 0, (reasons != "") & settings.withhold
+    coverage = (placed.features / sizes).where(usable | (placed.faults != ""))
+    return Guarded(coverage, usable, placed.faults, withheld, reasons)
+
+
+def _with_calls(
+    guarded: Guarded,
+    values: dict[str, pd.DataFrame],
+    model: "SubtypeModel",
+    cohort: Cohort,
+    settings: PredictSettings,
+) -> Guarded:
+    """A risk or a number also reads mutations and copy-number calls, which join `values`."""
+    judged = {}
+    for name, profile in model.profiles(settings).items():
+        if name in guarded.usable:
+            values.setdefault(name, pd.DataFrame(columns=list(profile.features), dtype=float))
+        elif name in cohort.layers and profile.scale in ("binary", "calls"):
+            values[name] = profile.analysed(layer := cohort.layers[name])
+            judged[name] = judge_layer(profile, layer, values[name], settings.min_coverage)
+    if not judged:
+        return guarded
+    own = guard(model.assigner, judged, cohort.patients, withhold=settings.withhold)
+    usable = own.usable.mask(own.withheld, False, axis=0)
+    return replace(
+        guarded,
+        coverage=guarded.coverage.join(own.coverage),
+        usable=guarded.usable.join(usable),
+        reasons=guarded.reasons.join(own.reasons),
+    )
+
+
+def _accuracy_in_words(value: float, model: "SubtypeModel") -> str:
+    if model.subtypes:
+        return f"a balanced accuracy of {value:.2f}"
+    return f"a correlation of {value:.2f} with the training platform's predictions"
+
+
+def _description(
+    platform: Platform,
+    placed: Placed,
+    accuracy: pd.Series,
+    names: dict[str, str],
+    model: "SubtypeModel",
+    settings: PredictSettings,
+    unused: list[str],
+) -> str:
+    counts = placed.features.max()
+    if not counts.any():
+        return "No layer could be matched with the training data."
+    shared = listed(f"{n:,} {words(name)}" for name, n in counts[counts > 0].items())
+    text = f"Patients were matched with the training data on {shared} features"
+    if (own := platform.calibration) is None:
+        text += ", each alone by the ranks of their values."
+    else:
+        source = "an earlier cohort's " if settings.calibration else ""
+        text += f", with offsets and scales estimated from {source}"
+        mix = f" ({in_words(own.mix, names)})" * (len(names) > 1)
+        text += (
+            counted(own.patients, "patient")
+            + {
+                "estimated": f" together with the case mix{mix}.",
+                "stated": f" under the case mix that was stated{settings.match.description}{mix}.",
+                "assumed": ". Values centred by feature leave the case mix unknown, so that of "
+                f"training was assumed{mix}; match.* states another.",
+            }[own.mix_from]
+        )
+    if unused:
+        text += f" Not used: {listed(unused)}."
+    return (
+        f"{text} From these features, {_accuracy_in_words(accuracy.median(), model)} is expected."
+    )
