@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from omicsnet.cohort.data import Cohort
 from omicsnet.evaluate.outcomes import ConcordanceGain, CoxModel, Interaction
 from omicsnet.stats.arrays import Bools, Floats, Ints
 from omicsnet.stats.categories import encode, stratified_folds
@@ -33,13 +32,18 @@ class Patients:
     study: pd.Series | None = None
 
     @classmethod
-    def join(cls, labels: pd.Series, cohort: Cohort, endpoint: str) -> "Patients":
+    def join(
+        cls,
+        labels: pd.Series,
+        outcome: pd.DataFrame,
+        clinical: pd.DataFrame,
+        study: pd.Series | None = None,
+    ) -> "Patients":
         """Keep those who have both a subtype and the outcome."""
-        outcome = cohort.endpoints[endpoint]
         known = labels.dropna().index.intersection(outcome.index)
         time, event = (outcome.loc[known, name].to_numpy() for name in ("time", "event"))
-        study = None if cohort.study is None else cohort.study[known]
-        return cls(time, event, labels[known], cohort.clinical.reindex(known), study)
+        study = None if study is None else study[known]
+        return cls(time, event, labels[known], clinical.reindex(known), study)
 
     @property
     def strata(self) -> Ints:

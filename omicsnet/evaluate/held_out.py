@@ -35,7 +35,7 @@ def held_out_survival(
 
     There is no p-value: the refits share patients, so pooled folds are not independent.
     """
-    patients = Patients.join(labels, cohort, endpoint)
+    patients = Patients.join(labels, cohort.endpoints[endpoint], cohort.clinical, cohort.study)
     index, fold = patients.subtype.index, np.full(len(patients.time), -1)
     columns = patients.usable(cohort.roles.adjustment)
     design = patients.knowing(columns).design(columns)

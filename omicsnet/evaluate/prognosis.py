@@ -68,7 +68,7 @@ def assess_prognosis(
             continue
         result = compare_survival(cohort, labels, name, settings, seed=seed)
         if result.p is not None:
-            patients = Patients.join(labels, cohort, name)
+            patients = Patients.join(labels, cohort.endpoints[name], cohort.clinical, cohort.study)
             result = _with_models(result, patients, cohort, settings, seed, reference)
             if selection is not None:
                 result = _after_selection(result, selection)
@@ -86,7 +86,7 @@ def compare_survival(
     cohort: Cohort, labels: pd.Series, endpoint: str, settings: PrognosisSettings, *, seed: int = 0
 ) -> EndpointSurvival:
     """Return the Kaplan-Meier curves, medians and log-rank test alone."""
-    patients = Patients.join(labels, cohort, endpoint)
+    patients = Patients.join(labels, cohort.endpoints[endpoint], cohort.clinical[[]], cohort.study)
     codes, names = encode(patients.subtype)
     curves = group_curves(patients)
     expected = logrank(patients.time, patients.event, codes, patients.strata).expected

@@ -153,5 +153,9 @@ def shown(calls: pd.DataFrame, names: Mapping[str, str]) -> pd.DataFrame:
     }
     in_order = iter(renamed)
     columns = [next(in_order) if column in renamed else column for column in calls]
-    named = {n: calls[n].replace(names) for n in ("subtype", "parent_subtype") if n in calls}
+    named = {
+        n: calls[n].map(lambda own: names.get(own, own))
+        for n in ("subtype", "parent_subtype")
+        if n in calls
+    }
     return calls[columns].rename(columns=renamed).assign(**named)

@@ -15,8 +15,8 @@ from omicsnet.model import storage
 from omicsnet.model.calls import Guarded, calls_from, guard
 from omicsnet.model.guards import judge_layer
 from omicsnet.model.head_calls import Calls, at_times, guarded_calls
-from omicsnet.model.mix import given_mix, in_words, matched_patients, read_training
 from omicsnet.model.platforms import MIN_PATIENTS, Calibration, Placed, Platform
+from omicsnet.model.stated_mix import given_mix, in_words, matched_patients, read_training
 from omicsnet.model.summaries import LayerSummary, summarise
 from omicsnet.prepare.studies import study_of, without_study_effects
 from omicsnet.settings.predict import PredictSettings
@@ -176,10 +176,10 @@ def _guarded(
             f"From these features, {_accuracy_in_words(value, model)} is to be expected, and "
             f"min_accuracy is {least:.2f}."
         )
-    if (own := platform.calibration) and own.better_mix is not None:
+    if (own := platform.calibration) and own.refuted:
         reasons[:] = (
             f"The cohort does not vary as the {own.mix_from} case mix would "
-            f"({in_words(own.mix, names)}), as when it holds a single subtype. {_STATE_IT}"
+            f"({in_words(own.mixes.mean(axis=0), names)}), as when it holds a single subtype. {_STATE_IT}"
         )
     sizes = pd.Series({name: len(own.features) for name, own in platform.summaries.items()})
     usable, withheld = placed.features > 0, (reasons != "") & settings.withhold
@@ -239,7 +239,7 @@ def _description(
     else:
         source = "an earlier cohort's " if settings.calibration else ""
         text += f", with offsets and scales estimated from {source}"
-        mix = f" ({in_words(own.mix, names)})" * (len(names) > 1)
+        mix = f" ({in_words(own.mixes.mean(axis=0), names)})" * (len(names) > 1)
         text += (
             counted(own.patients, "patient")
             + {

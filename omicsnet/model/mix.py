@@ -1,60 +1,53 @@
-"""The case mix that a user states for a cohort from another platform."""
+"""A cohort's case mix, from its shape, which no offset changes, and from its mean levels."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+from scipy.special import logsumexp, softmax
 
-from omicsnet.cohort.data import Cohort
-from omicsnet.cohort.identifiers import match_patients
-from omicsnet.cohort.read import read_cohort
-from omicsnet.cohort.references import References
-from omicsnet.cohort.tables import read_names
-from omicsnet.errors import InputError
-from omicsnet.model.profiles import LayerProfile, expectations
-from omicsnet.settings.predict import MatchSettings, PredictSettings
 from omicsnet.stats.arrays import Floats
-from omicsnet.wording import listed
+
+# The mixture is only roughly true, so a cohort's shape counts as that of this many patients.
+_SHAPE_PATIENTS = 20
+# Before the cohort is seen, each class has this many patients on average: any mix is plausible.
+_PRIOR_PATIENTS = 0.5
+_DRAWS, _STAGES, _STEPS = 200, 10, (1.0, 0.3)
 
 
-def read_training(options: PredictSettings, profiles: Mapping[str, LayerProfile]) -> Cohort:
-    """Read `match.cohort`."""
-    references = References(None if options.reference is None else Path(options.reference))
-    path = Path(str(options.match.cohort)).expanduser()
-    return read_cohort(path, references, expected=expectations(profiles))
+@dataclass(frozen=True)
+class MixLikelihood:
+    """Products with the classes' centres, as `Evidence.discriminants` gives them."""
 
+    # Of the patients about their own mean.
+    products: Floats
+    gram: Floats
+    # Of that mean; zero where the values have no levels.
+    of_mean: Floats
+    mean_gram: Floats
 
-def matched_patients(training: Cohort, settings: MatchSettings) -> pd.Index:
-    """Return the training patients whom the settings name."""
-    if settings.column is not None:
-        column = training.column(settings.column, setting="match.column")
-        text = column.dropna().astype(str).str.removesuffix(".0")
-        wanted = [str(value) for value in settings.values]
-        if unknown := sorted(set(wanted) - set(text)):
-            raise InputError(
-                f"match.values names {unknown[0]!r}, which no patient has in {settings.column!r}. "
-                f"Choose from: {', '.join(sorted(set(text))[:20])}."
-            )
-        return text.index[text.isin(wanted)]
-    if settings.patients is not None:
-        names = read_names(Path(settings.patients).expanduser())
-        return pd.Index(sorted(match_patients(settings.patients, names, training.patients)))
-    return training.patients
+    def __call__(self, mixes: Floats) -> Floats:
+        """Return the log likelihood of each row of `mixes`."""
+        pull = mixes @ self.gram
+        squares = self.gram.diagonal() - 2 * pull + (pull * mixes).sum(axis=1, keepdims=True)
+        logits = self.products + (np.log(mixes + 1e-3) - squares / 2)[:, None]
+        # The patients are centred, so what the mix adds to all their products sums to zero.
+        shape = logsumexp(logits, axis=2).mean(axis=1)
+        levels = mixes @ self.of_mean[0] - (mixes @ self.mean_gram * mixes).sum(axis=1) / 2
+        return np.asarray(shape * min(len(self.products), _SHAPE_PATIENTS) + levels)
 
-
-def given_mix(shares: Mapping[str, float], names: Mapping[str, str]) -> Floats:
-    """Return `match.mix` in the order of `names`, which gives each class's shown name."""
-    places = {name: i for i, pair in enumerate(names.items()) for name in pair}
-    if unknown := [name for name in shares if name not in places]:
-        raise InputError(
-            f"match.mix names {unknown[0]!r}, but the model's groups are {listed(names.values())}."
-        )
-    mix = np.bincount([places[name] for name in shares], list(shares.values()), len(names))
-    return np.asarray(mix / mix.sum())
-
-
-def in_words(mix: Floats, names: Mapping[str, str]) -> str:
-    """Word a case mix."""
-    pairs = zip(mix, names.values(), strict=True)
-    return listed(f"{share:.0%} {name}" for share, name in pairs if share >= 0.005)
+    def draws(self, shares: Floats) -> Floats:
+        """Draw mixes from the posterior by sequential Monte Carlo, under a Dirichlet prior."""
+        generator, counts = np.random.default_rng(0), _PRIOR_PATIENTS * len(shares) * shares + 0.05
+        logs = np.log(generator.dirichlet(counts, _DRAWS) + 1e-12)
+        fit, heats = self(np.exp(logs)), np.linspace(0, 1, _STAGES + 1) ** 3
+        for heat, rise in zip(heats[1:], np.diff(heats), strict=True):
+            kept = generator.choice(_DRAWS, _DRAWS, p=softmax(rise * fit))
+            logs, fit = logs[kept], fit[kept]
+            for step in _STEPS:
+                moved = logs + generator.normal(0, step, logs.shape)
+                moved -= logsumexp(moved, axis=1, keepdims=True)
+                own = self(np.exp(moved))
+                odds = heat * (own - fit) + (moved - logs) @ counts
+                better = np.log(generator.random(_DRAWS)) < odds
+                logs[better], fit[better] = moved[better], own[better]
+        return np.asarray(np.exp(logs))

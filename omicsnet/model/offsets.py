@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import logsumexp, softmax
 from scipy.stats import rankdata
 
+from omicsnet.model.mix import MixLikelihood
 from omicsnet.model.summaries import LayerSummary
 from omicsnet.stats.arrays import Floats
 
@@ -20,11 +19,9 @@ _LEVELS = 0.6
 _ALIKE = 0.3
 # A cohort's classes lie off their training centres by this share of the variance within a class.
 _DRIFT = 0.1
-# The mixture is only roughly true, so a cohort's shape counts as that of this many patients.
-_SHAPE_PATIENTS = 20
 # The training noise counts as that of this many patients, beside the cohort's own.
 _NOISE_PATIENTS = 20
-_SHUFFLES, _SHUFFLED_PATIENTS = 20, 200
+_SHUFFLES, _SAMPLE = 20, 200
 
 
 @dataclass(frozen=True)
@@ -175,43 +172,17 @@ class CohortLayer:
 
     def has_patterns(self) -> bool:
         """Whether the features vary together as in training, more than under shuffled names."""
-        generator, standard = np.random.default_rng(0), self.standard[:_SHUFFLED_PATIENTS]
+        generator, standard = np.random.default_rng(0), self.standard[:_SAMPLE]
         loadings = [self.summary.loadings]
         loadings += [generator.permutation(loadings[0]) for _ in range(_SHUFFLES)]
         seen, *by_chance = (np.square(standard @ each).sum() for each in loadings)
         return bool(self.levels is not None or seen > np.mean(by_chance) + 3 * np.std(by_chance))
 
-    def best_mix(self, stated: Floats) -> tuple[Floats, float]:
-        """Return the likeliest case mix, and how far its log likelihood is above that of `stated`.
-
-        A mix must fit the cohort's shape, which no offset changes, and its mean levels.
-        """
-        shares, found = self.summary.shares, []
-        usual = self._terms(shares)
-        for mix in (shares, *(0.9 * np.eye(len(shares)) + 0.1 * shares)):
-            for terms in (usual, None):
-                own = terms or self._terms(mix)
-                mix = softmax(minimize(self._loss, np.log(mix + 1e-4), (own,), "L-BFGS-B").x)
-            found.append(mix)
-        losses = [self._loss(np.log(mix + 1e-4), usual) for mix in found]
-        given = self._loss(np.log(0.97 * stated + 0.03 * shares + 1e-4), usual)
-        return found[np.argmin(losses)], given - min(losses)
-
-    def _terms(self, mix: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        products, gram = self.centred(mix).discriminants()
+    def mix_likelihood(self, scaled_as: Floats) -> MixLikelihood:
+        """The features' scales depend a little on the mix too, and are those of `scaled_as`."""
+        products, gram = self.centred(scaled_as).discriminants()
+        some = products[:: -(-len(products) // _SAMPLE)]
+        some = some - some.mean(axis=0)
         if self.levels is None:
-            return products, gram, 0 * products[:1], 0 * gram
-        return products, gram, *self.levels.discriminants(_DRIFT + 1 / len(products))
-
-    def _loss(self, logits: Floats, terms: tuple[Floats, ...]) -> float:
-        products, gram, of_mean, mean_gram = terms
-        logs = logits - logsumexp(logits)
-        mix = np.exp(logs)
-        apart = np.eye(len(mix)) - mix
-        shape = logsumexp(
-            products @ apart.T - (apart @ gram * apart).sum(axis=1) / 2 + logs, axis=1
-        )
-        levels = of_mean[0] @ mix - mix @ mean_gram @ mix / 2
-        # Half a patient of the training mix keeps every class possible.
-        prior = self.summary.shares @ logs / 2
-        return -float(shape.mean() * min(len(shape), _SHAPE_PATIENTS) + levels + prior)
+            return MixLikelihood(some, gram, 0 * some[:1], 0 * gram)
+        return MixLikelihood(some, gram, *self.levels.discriminants(_DRIFT + 1 / len(products)))

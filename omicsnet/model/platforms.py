@@ -22,7 +22,7 @@ MIN_FEATURES = 10
 _FEW_ABSENT = 0.05
 # A case mix is refuted where another's log likelihood is this much higher.
 _REFUTED = 5
-_DRAWS = 2000
+_DRAWS, _MIXES = 2000, 50
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,13 @@ class Calibration:
     """One laboratory's offsets and case mix, as estimated from a cohort."""
 
     layers: dict[str, LayerCalibration]
-    mix: Floats
+    # Rows of the case mixes that are plausible. The layers are calibrated to their mean.
+    mixes: Floats
     # `assumed` is the training mix, where values that were centred could not show their own.
     mix_from: Literal["estimated", "stated", "assumed"]
     patients: int
-    # The mix that fits far better, if the one above is refuted.
-    better_mix: Floats | None = None
+    # Whether the cohort is at odds with a mix that was stated or assumed.
+    refuted: bool
     # The model that it belongs to.
     model: str = ""
 
@@ -86,24 +87,29 @@ class Platform:
         if not layers:
             return cls(dict(summaries), None, faults)
         best = max(layers.values(), key=_says_of_mix)
-        chosen = best.summary.shares if mix is None else mix
-        likeliest, excess = best.best_mix(chosen)
-        estimated = mix is None and best.levels is not None
-        chosen = likeliest if estimated else chosen
+        shares = best.summary.shares
+        stated = (shares if mix is None else mix)[None]
+        likelihood = best.mix_likelihood(shares)
+        mixes, estimated = likelihood.draws(shares), mix is None and best.levels is not None
+        if estimated:
+            mixes, refuted = best.mix_likelihood(mixes.mean(axis=0)).draws(shares), False
+        else:
+            excess = likelihood(mixes).mean() - likelihood(0.95 * stated + 0.05 * shares)[0]
+            mixes, refuted = stated, bool(excess > _REFUTED)
         calibration = Calibration(
-            {name: layer.calibration(chosen) for name, layer in layers.items()},
-            chosen,
+            {name: layer.calibration(mixes.mean(axis=0)) for name, layer in layers.items()},
+            mixes,
             "estimated" if estimated else "assumed" if mix is None else "stated",
             len(best.standard),
-            likeliest if excess > _REFUTED and not estimated else None,
+            refuted,
         )
         return cls(dict(summaries), calibration, faults)
 
     @property
-    def mix(self) -> Floats:
-        """The share of each class that is expected before a patient's values are seen."""
+    def mixes(self) -> Floats:
+        """Rows of the classes' shares that are expected before a patient's values are seen."""
         shares = next(iter(self.summaries.values())).shares
-        return shares if self.calibration is None else self.calibration.mix
+        return shares[None] if self.calibration is None else self.calibration.mixes
 
     def place(self, cohort: Cohort) -> Placed:
         """Read each patient alone."""
@@ -186,7 +192,7 @@ class Platform:
         expect: bool = True,
     ) -> Placed:
         """Layers repeat each other, so they are averaged, each by how much it says."""
-        size, counts = len(self.mix), pd.DataFrame(0, patients, list(self.summaries))
+        size, counts = self.mixes.shape[1], pd.DataFrame(0, patients, list(self.summaries))
         products, grams = np.zeros((len(patients), size)), np.zeros((len(patients), size, size))
         weights, correlation = np.zeros(len(patients)), pd.Series(np.nan, patients)
         for name, groups in evidence.items():
@@ -200,11 +206,17 @@ class Platform:
                 correlation[some] = np.fmax(correlation[some], own.correlation())
         weights[weights == 0] = np.nan
         products, grams = products / weights[:, None], grams / weights[:, None, None]
-        logits = products - grams.diagonal(axis1=1, axis2=2) / 2 + np.log(self.mix + 1e-3)
+        logits = products - grams.diagonal(axis1=1, axis2=2) / 2
+        # Under another mix, the offsets would have put every patient elsewhere.
+        mixes, total = self.mixes[:: -(-len(self.mixes) // _MIXES)], np.zeros_like(logits)
+        for mix in mixes:
+            total += softmax(
+                logits + grams @ (mix - self.mixes.mean(axis=0)) + np.log(mix + 1e-3), 1
+            )
         accuracy, known = np.full(len(patients), np.nan), np.isfinite(weights) & expect
         distinct, which = np.unique(grams[known], axis=0, return_inverse=True)
         accuracy[known] = np.array([_expected_accuracy(gram) for gram in distinct])[which]
-        probabilities = pd.DataFrame(softmax(logits, axis=1), patients)
+        probabilities = pd.DataFrame(total / len(mixes), patients)
         return Placed(
             probabilities,
             pd.Series(accuracy, patients),

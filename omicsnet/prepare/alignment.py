@@ -1,54 +1,86 @@
 """Lining studies up by their groups of patients, so that another case mix is no batch effect."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import logsumexp
 
-from omicsnet.stats.arrays import Floats, Ints
+from omicsnet.stats.arrays import Bools, Floats, Ints
 
-_MOST_GROUPS, _ROUNDS = 8, 30
+_MOST_GROUPS, _PATIENTS_PER_GROUP, _ROUNDS = 10, 20, 15
+# A study keeps a case mix of its own where that adds this much to each patient's log likelihood.
+# Below it, a mixture that is only roughly true would move studies that belong together.
+_OWN_MIX = 0.25
 
 
-def shared_groups(scores: Floats, study: Ints, implied: Floats, doubt: Floats) -> Floats:
-    """Return patients by groups: probabilities under a Gaussian mixture that the studies share.
+@dataclass(frozen=True)
+class _Mixture:
+    # Patients by groups, and groups by columns.
+    members: Floats
+    centres: Floats
+    precision: Floats
+    # Studies by columns.
+    shifts: Floats
+    # By patient.
+    log_likelihoods: Floats
 
-    `scores` are centred in each study. Each study has its own shares of the groups, and its own
-    shift, which its raw means put at `implied` with variances `doubt`; both are studies by
-    columns. The Bayesian information criterion chooses the number of groups, from one up.
+    def merged(self) -> Floats:
+        """Return the memberships with the two groups joined that Ward's rule would join."""
+        apart, sizes = self.centres[:, None] - self.centres, self.members.sum(axis=0) + 1e-9
+        costs = (apart @ self.precision * apart).sum(axis=2) / np.add.outer(1 / sizes, 1 / sizes)
+        np.fill_diagonal(costs, np.inf)
+        kept, lost = np.unravel_index(costs.argmin(), costs.shape)
+        members = self.members.copy()
+        members[:, kept] += members[:, lost]
+        return np.delete(members, lost, axis=1)
+
+
+def shared_groups(scores: Floats, study: Ints, implied: Floats) -> tuple[Floats, Bools]:
+    """Fit a Gaussian mixture that the studies share, each with its own shift and proportions.
+
+    `scores` are centred in each study. The shifts start at `implied` (studies by columns), where
+    the raw means put them. The Bayesian information criterion chooses the number of groups.
+    Returns patients by groups, and which studies clearly have a case mix of their own.
     """
     from sklearn.cluster import KMeans
 
-    (patients, size), studies = scores.shape, len(implied)
-    best = -np.inf
-    chosen: Floats = np.ones((patients, 1))
-    for start in (0 * implied, implied):
-        for groups in range(1, min(_MOST_GROUPS, patients // 20) + 1):
-            labels = KMeans(groups, n_init=3, random_state=0).fit_predict(scores + start[study])
-            members, shifts, fit = _fit(scores, study, np.eye(groups)[labels], start)
-            shifts = shifts - implied
-            fit -= (np.square(shifts - shifts.mean(axis=0)) / doubt).sum() / 2
-            fit -= (groups - 1) * (size + studies) * np.log(patients) / 2
-            if fit > best:
-                best, chosen = fit, members
-    return chosen
+    cost = (scores.shape[1] + len(implied)) * np.log(len(scores)) / 2
+    most = int(np.clip(len(scores) // _PATIENTS_PER_GROUP, 1, _MOST_GROUPS))
+
+    def best(start: Floats, *, own_mixes: bool) -> _Mixture:
+        labels = KMeans(most, n_init=3, random_state=0).fit_predict(scores + start[study])
+        fits = [_fit(scores, study, np.eye(most)[labels], start, own_mixes)]
+        while len(fits) < most:
+            fits.append(_fit(scores, study, fits[-1].merged(), fits[-1].shifts, own_mixes))
+        return max(fits, key=lambda fit: fit.log_likelihoods.sum() - cost * len(fit.centres))
+
+    def off(shifts: Floats) -> Floats:
+        apart = shifts - implied
+        return np.asarray((np.square(apart - apart.mean(axis=0)) / scores.var(axis=0)).sum(axis=1))
+
+    free, equal = best(implied, own_mixes=True), best(0 * implied, own_mixes=False)
+    gains = np.bincount(study, free.log_likelihoods - equal.log_likelihoods) / np.bincount(study)
+    # The raw means must bear the shift out, which those of z-scored studies cannot.
+    borne_out = off(free.shifts) < off(0 * implied)
+    return free.members, (gains > _OWN_MIX) & borne_out
 
 
-def _fit(
-    scores: Floats, study: Ints, members: Floats, shifts: Floats
-) -> tuple[Floats, Floats, float]:
-    """Expectation-maximisation. Returns the memberships, the shifts and the log likelihood."""
+def _fit(scores: Floats, study: Ints, members: Floats, shifts: Floats, own_mixes: bool) -> _Mixture:
+    """Expectation-maximisation, with one covariance for all the groups."""
     averaging = np.eye(len(shifts))[study].T / np.bincount(study)[:, None]
+    averaging = averaging if own_mixes else np.full(averaging.shape, 1 / len(study))
+    ridge = 1e-4 * np.diag(scores.var(axis=0) + 1e-6)
     for _ in range(_ROUNDS):
         sizes, shares = members.sum(axis=0) + 1e-9, averaging @ members
         centres = members.T @ (scores + shifts[study]) / sizes[:, None]
         shifts = shares @ centres
         points = scores + shifts[study]
-        spread = points.T @ points - points.T @ members @ centres
-        spread += centres.T * sizes @ centres - centres.T @ members.T @ points
-        spread = spread / len(points) + 1e-4 * np.diag(scores.var(axis=0) + 1e-6)
+        centres = members.T @ points / sizes[:, None]
+        spread = (points.T @ points - centres.T * sizes @ centres) / len(points) + ridge
         precision = np.linalg.inv(spread)
         logits = points @ precision @ centres.T - (centres @ precision * centres).sum(axis=1) / 2
         logits += np.log(shares + 1e-3)[study]
-        total = logsumexp(logits, axis=1, keepdims=True)
-        members = np.exp(logits - total)
-    squares = (points @ precision * points).sum() + len(points) * np.linalg.slogdet(spread)[1]
-    return members, shifts, float(total.sum() - squares / 2)
+        total = logsumexp(logits, axis=1)
+        members = np.exp(logits - total[:, None])
+    squares = (points @ precision * points).sum(axis=1) + np.linalg.slogdet(spread)[1]
+    return _Mixture(members, centres, precision, shifts, total - squares / 2)

@@ -67,9 +67,11 @@ def without_study_effects(
     showing = [table for name, table in tables.items() if layers is None or name in layers]
     # A study's SDs include the differences between its groups, so both are found again.
     for _ in range(2):
-        groups = _groups([t for t in showing if len(t.sizes) == training.nunique()], training)
+        groups, alike = _groups(
+            [t for t in showing if len(t.sizes) == training.nunique()], training
+        )
         for table in tables.values():
-            table.fit(groups)
+            table.fit(groups, alike)
     for name, table in tables.items():
         layer = cohort.layers[name]
         values = table.adjusted(layer.analysed[table.means.columns], study)
@@ -104,7 +106,7 @@ class _Table:
     def standard(self) -> pd.DataFrame:
         return self.centred / self.spreads.loc[self.study].to_numpy()
 
-    def fit(self, groups: pd.DataFrame) -> None:
+    def fit(self, groups: pd.DataFrame, alike: pd.Index) -> None:
         """Find the groups' effects within studies. A group that one study has alone gets none."""
         members = groups.loc[self.study.index]
         mixes = members.groupby(self.study).mean()
@@ -114,6 +116,7 @@ class _Table:
         left = (standard - design @ effects) * self.spreads.loc[self.study].to_numpy()
         self.spreads = self._spreads(left)
         effects = np.linalg.solve(design.T @ design + ridge, design.T @ self.standard().to_numpy())
+        mixes.loc[mixes.index.isin(alike)] = members[self.study.isin(alike)].mean().to_numpy()
         self.shifts = pd.DataFrame(mixes.to_numpy() @ effects, mixes.index, self.means.columns)
 
     def adjusted(self, values: pd.DataFrame, study: pd.Series) -> pd.DataFrame:
@@ -137,24 +140,22 @@ class _Table:
         return np.sqrt(variances * weight + usual * (1 - weight)).astype(np.float32)
 
 
-def _groups(tables: list[_Table], study: pd.Series) -> pd.DataFrame:
-    """Return patients by groups, from the layers that every study has."""
+def _groups(tables: list[_Table], study: pd.Series) -> tuple[pd.DataFrame, pd.Index]:
+    """Return patients by groups, and the studies that are taken to have one case mix."""
+    codes, names = pd.factorize(study, sort=True)
     scores: list[Floats] = []
     implied: list[Floats] = []
-    doubt: list[Floats] = []
     for table in tables:
         features = table.centred.var().nlargest(_FEATURES).index
         standard = table.standard()[features].clip(-5, 5)
         found = principal_components(standard.to_numpy(), _COMPONENTS)
-        axes, variances = found.loadings[:, : found.signal], found.variances[: found.signal]
+        axes = found.loadings[:, : found.signal]
         scores.append((standard @ axes).reindex(study.index, fill_value=0).to_numpy())
         # Offsets that are independent between features hardly move a study along these axes.
         means = table.means[features].sub(table.means[features].mean(axis=1), axis=0)
         apart = ((means - means.mean()) / table.spreads[features].mean()).to_numpy()
         implied.append(apart @ axes)
-        doubt.append(np.square(apart - implied[-1] @ axes.T).mean(axis=1)[:, None] + variances)
     if study.nunique() < 2 or not any(block.size for block in scores):
-        return pd.DataFrame(1.0, study.index, [0])
-    codes = pd.factorize(study, sort=True)[0]
-    members = shared_groups(np.hstack(scores), codes, np.hstack(implied), np.hstack(doubt))
-    return pd.DataFrame(members, study.index)
+        return pd.DataFrame(1.0, study.index, [0]), names
+    members, own = shared_groups(np.hstack(scores), codes, np.hstack(implied))
+    return pd.DataFrame(members, study.index), names[~own]

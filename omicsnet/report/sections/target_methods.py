@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from omicsnet.evaluate.target_results import Assessment
 from omicsnet.report.blocks import Block
 from omicsnet.report.contents import Contents
-from omicsnet.report.sections.methods import EMBEDDINGS, LEARNERS, SCALING, method_blocks
+from omicsnet.report.sections.methods import (
+    EMBEDDINGS,
+    LEARNERS,
+    SCALING,
+    method_blocks,
+    patient_sentences,
+)
 from omicsnet.settings.train import TrainSettings
 from omicsnet.wording import listed
 
