@@ -19,6 +19,7 @@ UNPENALISED = 100.0
 # Models are solved together up to this many weights.
 _WEIGHTS_AT_ONCE = 2**21
 _MAX_STEPS = 200
+_COMMON_SD = 2.0
 
 
 def fit_ridge(x: Floats, target: Floats, loss: Loss, variances: Floats, weights: Floats) -> Floats:
@@ -63,16 +64,18 @@ def block_variances(
 ) -> Floats:
     """Return each block's prior variance, relative to the noise, by marginal likelihood.
 
-    `kernels` holds each block's Gram matrix, and `response` is rows by outputs. The logarithms of
-    the variances have a t prior around `expected`, with a scale of `latitude`.
+    `kernels` holds each block's Gram matrix, and `response` is rows by outputs. The variances
+    may leave `expected` together freely, and each on its own under a t prior on the logarithm,
+    whose scale is `latitude`.
     """
     rows, outputs = response.shape
     flat = np.array([kernel.ravel() for kernel in kernels], np.float32)
     if not response.any():
         return expected
 
-    def loss_and_gradient(shifts: Floats) -> tuple[float, Floats]:
-        variances = expected * np.exp(shifts)
+    def loss_and_gradient(logs: Floats) -> tuple[float, Floats]:
+        common, shifts = logs[0], logs[1:]
+        variances = expected * np.exp(common + shifts)
         covariance = (variances.astype(np.float32) @ flat).reshape(rows, rows) + np.eye(rows)
         factor = linalg.cholesky(covariance, lower=True, check_finite=False)
         solved = linalg.cho_solve((factor, True), response, check_finite=False)
@@ -82,10 +85,12 @@ def block_variances(
         value = outputs * (np.log(factor.diagonal()).sum() + rows / 2 * np.log(noise))
         spread = 3 * latitude**2 + shifts**2
         gradient = variances * (flat @ slope.ravel().astype(np.float32)) / 2
-        return value + 2 * np.log(spread).sum(), gradient + 4 * shifts / spread
+        value += 2 * np.log(spread).sum() + (common / _COMMON_SD) ** 2 / 2
+        own = gradient + 4 * shifts / spread
+        return value, np.append(gradient.sum() + common / _COMMON_SD**2, own)
 
-    start = np.zeros(len(expected))
+    start = np.zeros(1 + len(expected))
     found = optimize.minimize(
-        loss_and_gradient, start, jac=True, bounds=[(-7, 4)] * len(start), options={"gtol": 0.1}
+        loss_and_gradient, start, jac=True, bounds=[(-5, 3)] * len(start), options={"gtol": 0.1}
     )
-    return np.asarray(expected * np.exp(found.x))
+    return np.asarray(expected * np.exp(found.x[0] + found.x[1:]))

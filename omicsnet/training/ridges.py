@@ -21,9 +21,12 @@ from omicsnet.training.head_inputs import CODES, COVARIATES, Encoded
 _MAX_TUNING = 400
 # Before the data speak, the layers of levels share a prior variance of 1. Mutations, copy number
 # and the codes each have this much.
-_MINOR = 0.05
+_MINOR = 0.02
 # How far the data may move those. Survival says too little to move them far.
 _LATITUDE = {"classes": 2.0, "numbers": 2.0, "risk": 0.5}
+# For a risk the data choose only the layers' shares of this. The total that they would choose
+# ranks patients worse, and stacking sets the scale afterwards.
+_RISK_VARIANCE = 2.0
 # The features that components, and panels, are made from.
 _RELEVANT, _SHORTLIST = 1000, 200
 
@@ -80,6 +83,8 @@ def weigh_layers(encoded: Encoded, patients: pd.Index, response: Response, seed:
         found = block_variances(
             kernels[rows.tobytes()], residuals[:, outputs], expected, _LATITUDE[response.kind]
         )
+        if response.kind == "risk":
+            found *= _RISK_VARIANCE / found.sum()
         for name, variance in zip(names, found, strict=True):
             variances[np.ix_(outputs, block == name)] = variance
     present = pd.DataFrame(encoded.presence(patients), patients, list(layers))
