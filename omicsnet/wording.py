@@ -11,6 +11,7 @@ _PROPER = {
     "rppa": "RPPA",
     "cnv": "copy number",
     **{name: name.upper() for name in ("auc", "es", "ffnn", "k", "nes", "os", "pac", "sd", "svm")},
+    "rmse": "RMSE",
     "f1": "F1",
     "harabasz": "Harabasz",
     "anova": "ANOVA",

@@ -11,10 +11,11 @@ from torchmetrics.functional import classification
 from omicsnet.evaluate.hazards import Patients
 from omicsnet.evaluate.prognosis import group_curves
 from omicsnet.evaluate.target_scores import Scorer
+from omicsnet.heads.metrics import weighted_auc
 from omicsnet.heads.outputs import RISK_GROUPS, RiskOutput
 from omicsnet.stats.arrays import Floats
 from omicsnet.stats.categories import natural_order
-from omicsnet.stats.time_scores import brier_score, censoring_weights, time_auc
+from omicsnet.stats.time_scores import brier_score, censoring_weights
 
 # Tables, and curves by class or risk group.
 Details = tuple[dict[str, pd.DataFrame], dict[str, pd.DataFrame]]
@@ -33,7 +34,7 @@ def class_details(scorer: Scorer, predicted: pd.DataFrame) -> Details:
     confusion = classification.multiclass_confusion_matrix(chances, truth, count).numpy()
     sizes, curves, areas = confusion.sum(axis=1), {}, np.full(count, np.nan)
     for place in np.flatnonzero((sizes > 0) & (sizes < len(labels))):
-        pair = chances[:, place].contiguous(), (truth == place).long()
+        pair = chances[:, place].contiguous(), truth.eq(int(place)).long()
         false, true, _ = classification.binary_roc(*pair)
         curves[names[place]] = pd.DataFrame(
             {"false_positive_rate": false, "true_positive_rate": true}
@@ -102,11 +103,13 @@ def risk_details(
     curves = {name: curves[name] for name in RISK_GROUPS if name in curves}
     rows, groups = [], []
     weights = censoring_weights(time, event, days)
+    in_fold = np.array([fold == name for name in outputs])
     for day, own, weight in zip(days, survival.T, weights.T, strict=True):
         if np.isnan(own).any():
             continue
         free = time > day
-        areas = [time_auc(free[f], risk[f], weight[f]) for f in (fold == name for name in outputs)]
+        # The cumulative/dynamic AUC, within each fold.
+        areas = weighted_auc(risk, 1.0 - free, weight * in_fold)
         everyone = np.full(len(own), np.average(free, weights=weight))
         briers = (brier_score(free, guess, weight) for guess in (own, everyone))
         rows.append((day, free.sum(), pd.Series(areas).mean(), *briers))

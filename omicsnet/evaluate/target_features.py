@@ -20,10 +20,11 @@ def explain(
     features = final.leaders.assign(folds_agreeing=np.mean([own.isin(x) for x in rest], axis=0))
 
     panels = scores[scores.index.str.startswith(PANEL)]
-    sizes = [int(name.removeprefix(PANEL)) for name in panels.index[panels["gain"] <= tolerance]]
-    size = min(sizes, default=0)
+    loss = panels["gain"].rename(lambda name: int(name.removeprefix(PANEL))).sort_index()
+    suffices = bool((loss <= tolerance).any())
+    size = (loss <= tolerance).idxmax() if suffices else loss.idxmin()
     chosen = final.panel[:size]
     panel = chosen.to_frame(index=False)[["feature", "layer"]]
     if folds:
         panel["folds_agreeing"] = np.mean([chosen.isin(fit.panel[:size]) for fit in folds], axis=0)
-    return Explanation(features, panel, final.layer_weights, final.learner_weights)
+    return Explanation(features, panel, suffices, final.layer_weights, final.learner_weights)

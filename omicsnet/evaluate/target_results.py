@@ -8,6 +8,7 @@ import pandas as pd
 from omicsnet.prepare.target import Target
 
 MODEL = "model"
+Result = Literal["better", "unproven", "worse"]
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Comparison:
     gain: float
     low: float
     high: float
-    result: Literal["better", "unproven", "worse"]
+    result: Result
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,10 @@ class Explanation:
 
     # output, layer, feature, effect, and the share of folds that also have it among their leaders.
     features: pd.DataFrame
-    # layer and feature of the smallest panel that does nearly as well, with the share of folds
-    # that chose it too. Empty where none does.
+    # feature and layer of the smallest panel that `suffices`, or else of the best, with the share
+    # of folds that chose the feature too.
     panel: pd.DataFrame
+    suffices: bool
     # By layer, its share of the prior variance; by learner, its weight in the stack.
     layer_weights: pd.Series
     learner_weights: pd.Series
@@ -69,3 +71,8 @@ class Assessment:
     def score(self) -> pd.Series:
         """The model's own row of `scores`."""
         return self.scores.loc[MODEL]
+
+    @property
+    def beats_chance(self) -> bool:
+        """Whether the omics clearly do, without any covariates."""
+        return any((each.topic, each.result) == ("chance", "better") for each in self.comparisons)

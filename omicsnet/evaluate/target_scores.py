@@ -10,7 +10,6 @@ from scipy import special
 from torchmetrics.functional import pearson_corrcoef
 from torchmetrics.functional.classification import multiclass_recall
 
-from omicsnet.heads.metrics import wilson_interval
 from omicsnet.prepare.target import Target
 from omicsnet.stats import influence
 from omicsnet.stats.categories import encode
@@ -26,10 +25,16 @@ class Score:
     """A figure on some patients; NaN where they cannot give one."""
 
     value: float
+    # By patient. In few patients the jackknife is too sure, so each kind of score widens it.
     influence: pd.Series
+    further_variance: float = 0.0
 
     def __sub__(self, other: "Score") -> "Score":
-        return Score(self.value - other.value, self.influence.sub(other.influence, fill_value=0))
+        return Score(
+            self.value - other.value,
+            self.influence.sub(other.influence, fill_value=0),
+            max(self.further_variance, other.further_variance),
+        )
 
 
 _NO_SCORE = Score(np.nan, pd.Series(dtype=float))
@@ -72,8 +77,8 @@ class Scorer:
         In cross-validation each pair of patients counts twice, as either trains the other's
         model. Where there is no signal that doubles the variance, so it is always doubled.
         """
-        variance = np.square(score.influence).sum() * min(self.fold.nunique(), 2)
-        half = float(_Z_95 * np.sqrt(variance))
+        variance = np.square(score.influence).sum() + score.further_variance
+        half = float(_Z_95 * np.sqrt(variance * min(self.fold.nunique(), 2)))
         return score.value, score.value - half, score.value + half
 
     def table(self, models: Mapping[str, pd.DataFrame], model: pd.DataFrame) -> pd.DataFrame:
@@ -91,11 +96,7 @@ class Scorer:
     def bounded(self, score: Score) -> tuple[float, float, float]:
         """Return `interval`, within the range that the score can have."""
         value, low, high = self.interval(score)
-        if self.target.kind != "numbers" and np.isfinite(value):
-            # A few flawless predictions would otherwise have an interval of no width.
-            least = wilson_interval(value, len(score.influence))
-            low, high = max(min(low, least[0]), 0), max(high, least[1])
-        return value, max(low, -1), min(high, 1)
+        return value, max(low, -1 if self.target.kind == "numbers" else 0), min(high, 1)
 
 
 def _mean(scores: list[Score]) -> Score:
@@ -112,14 +113,17 @@ def _balanced_accuracy(labels: pd.Series, called: pd.Series) -> Score:
     calls = pd.Index(names).get_indexer(called) % (len(names) + 1)
     recall = multiclass_recall(torch.tensor(calls), torch.tensor(codes), len(names) + 1, "none")
     pull = influence.on_balanced_accuracy(codes, calls == codes)
-    return Score(float(recall[:-1].mean()), pd.Series(pull, labels.index))
+    # As if each class had one more right call and one more wrong: a flawless few prove little.
+    further = np.square(1 / (np.bincount(codes) + 2) / len(names)).sum()
+    return Score(float(recall[:-1].mean()), pd.Series(pull, labels.index), further)
 
 
 def _concordance(outcome: pd.DataFrame, risk: pd.Series) -> Score:
     arrays = outcome["time"].to_numpy(), outcome["event"].to_numpy(), risk.to_numpy()
     if np.isnan(value := risk_concordance(*arrays)):
         return _NO_SCORE
-    return Score(value, pd.Series(influence.on_concordance(*arrays), outcome.index))
+    pull = influence.on_concordance(*arrays) / (1 - 0.5 / outcome["event"].sum())
+    return Score(value, pd.Series(pull, outcome.index))
 
 
 def _correlation(observed: pd.Series, predicted: pd.Series) -> Score:
@@ -130,4 +134,5 @@ def _correlation(observed: pd.Series, predicted: pd.Series) -> Score:
         return Score(0.0, observed * 0)
     # Standardised, since torchmetrics takes a small variance for none.
     value = pearson_corrcoef(*(torch.tensor((v - v.mean()) / v.std()) for v in (x, y)))
-    return Score(float(value), pd.Series(influence.on_correlation(x, y), observed.index))
+    pull = influence.on_correlation(x, y) / (1 - 2 / len(x))
+    return Score(float(value), pd.Series(pull, observed.index))

@@ -6,7 +6,7 @@ import pandas as pd
 
 from omicsnet.errors import InputError
 from omicsnet.evaluate.target_details import class_details, number_details, risk_details
-from omicsnet.evaluate.target_results import MODEL, Assessment, Comparison
+from omicsnet.evaluate.target_results import MODEL, Assessment, Comparison, Result
 from omicsnet.evaluate.target_scores import SCORES, Scorer
 from omicsnet.heads.outputs import RiskOutput
 from omicsnet.model.head import CLINICAL, LAYER, OMICS, PLAIN, Head
@@ -67,7 +67,7 @@ def _compare(
     chance = scorer.chance(predicted.index)
     informed = scorer.interval(scorer(predicted) - chance)[1] > 0
     found = {"chance": ("chance", chance.value, *scorer.interval(scorer(omics) - chance))}
-    named = {CLINICAL: f"{listed(clinical)} alone", PLAIN: "a plain ridge model"}
+    named = {CLINICAL: f"the covariates alone ({listed(clinical)})", PLAIN: "a plain ridge model"}
     layers = scores[scores.index.str.startswith(LAYER)]
     # A layer that few patients have could be the best by luck.
     layers = layers[layers["patients"] >= layers["patients"].max() / 2]
@@ -76,14 +76,14 @@ def _compare(
         named[best] = f"the best single layer ({words(best.removeprefix(LAYER))})"
     for name, rival in named.items():
         if name in scores.index:
-            figures = scores.loc[name, ["score", "gain", "gain_low", "gain_high"]]
-            found[name.partition(" ")[0]] = rival, *figures
+            row = scores.loc[name]
+            found[name.partition(" ")[0]] = rival, row.score, row.gain, row.gain_low, row.gain_high
     comparisons = []
     for topic, (rival, theirs, gain, low, high) in found.items():
         better = low > 0 and (informed or topic == "chance")
         figures = theirs + gain, theirs, gain, low, high
-        result = "better" if better else "worse" if high < 0 else "unproven"
-        comparisons.append(Comparison(topic, rival, *figures, result))  # type: ignore[arg-type]
+        result: Result = "better" if better else "worse" if high < 0 else "unproven"
+        comparisons.append(Comparison(topic, rival, *figures, result))
     return tuple(sorted(comparisons, key=lambda each: _ORDER[each.result]))
 
 

@@ -54,7 +54,7 @@ def weighted_scores(probabilities: Floats, target: Ints, weights: Floats) -> Flo
     bins = np.eye(_BINS)[np.minimum(confidence * _BINS, _BINS - 1).astype(int)]
     gaps = weights @ (bins * ((truth * called).sum(axis=1) - confidence)[:, None])
     areas = np.column_stack(
-        [_area(probabilities[:, k], truth[:, k], weights) for k in range(classes)]
+        [weighted_auc(probabilities[:, k], truth[:, k], weights) for k in range(classes)]
     )
     return np.column_stack(
         [
@@ -67,7 +67,7 @@ def weighted_scores(probabilities: Floats, target: Ints, weights: Floats) -> Flo
     )
 
 
-def _area(scores: Floats, positive: Floats, weights: Floats) -> Floats:
+def weighted_auc(scores: Floats, positive: Floats, weights: Floats) -> Floats:
     """The area under the ROC curve, with ties counting half."""
     order = np.argsort(scores)
     starts = np.unique(scores[order], return_index=True)[1]

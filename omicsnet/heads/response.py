@@ -21,14 +21,14 @@ class Response:
     @classmethod
     def of(cls, target: Target, balance: float) -> "Response":
         """`balance` is the power of a class's size that its patients' weights are divided by."""
-        table, weights = target.values, np.ones(len(target.values))
+        table = target.values
         if target.kind == "classes":
             codes = target.strata
             weights = np.bincount(codes)[codes] ** -float(balance)
             return cls("classes", np.eye(codes.max() + 1)[codes], weights / weights.mean())
         if target.kind == "numbers":
             table = (table - table.mean()) / table.std()
-        return cls(target.kind, table.to_numpy(np.float64), weights)
+        return cls(target.kind, table.to_numpy(np.float64), np.ones(len(table)))
 
     @property
     def outputs(self) -> int:

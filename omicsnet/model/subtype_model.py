@@ -183,8 +183,9 @@ class SubtypeModel:
         }
         assigner = self._assigner(settings)
         guarded = guard(assigner, judged, cohort.patients, withhold=settings.withhold)
+        rivals: dict[str, pd.DataFrame] = {}
         if head is None:
-            calls, rivals = make_calls(assigner, self.subtypes, values, guarded), {}
+            calls = make_calls(assigner, self.subtypes, values, guarded)
         else:
             calls, rivals = guarded_calls(head, assigner, cohort, values, guarded)
         if like is not None:

@@ -13,7 +13,7 @@ from omicsnet.errors import InputError
 from omicsnet.prepare.design import MIN_LEVEL, fit_design, without_unknowns
 from omicsnet.stats.arrays import Ints
 from omicsnet.stats.categories import encode
-from omicsnet.wording import counted, listed
+from omicsnet.wording import counted, endpoint_name, listed
 
 TargetKind = Literal["classes", "risk", "numbers"]
 MIN_PATIENTS, MIN_EVENTS = 20, 10
@@ -42,6 +42,9 @@ class Target:
     @property
     def title(self) -> str:
         """Its name in a sentence."""
+        if self.kind == "risk":
+            name = endpoint_name(self.names[0])
+            return name[0].lower() + name[1:]
         return listed(self.names) if len(self.names) < 4 else f"{len(self.names)} measurements"
 
     @property

@@ -9,6 +9,7 @@ from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.evaluate.nested import Study, learn_and_test
+from omicsnet.evaluate.target_results import Assessment
 from omicsnet.heads.outputs import ClassOutput
 from omicsnet.model.head_calls import check_times, unguarded_calls
 from omicsnet.model.profiling import profile_layer
@@ -54,11 +55,7 @@ def learn_target(
         model = SubtypeModel(classes, Assigner(profiles, (), fit.embedder), head=head)
         style = settings.report
         model = model.with_style(style.names, style.order, style.colours)
-        model = replace(model, **_doubts(settings))
-        if any(
-            each.topic == "chance" and each.result != "better" for each in assessment.comparisons
-        ):
-            model = replace(model, structure="chance", cause=None)
+        model = _with_verdict(model, settings.labels, assessment)
         calls = unguarded_calls(head, fit.embedder, cohort, cohort.patients)[0]
         calls.loc[study.target.among(fit.patients).patients, "source"] = "training"
     return Run(replace(results, assessment=assessment), calls, model)
@@ -78,9 +75,11 @@ def _times(settings: TrainSettings, study: Study) -> list[float] | None:
     return [day for day in _USUAL_DAYS if day <= longest] or [float(np.ceil(longest / 2))]
 
 
-def _doubts(settings: TrainSettings) -> dict[str, str | None]:
+def _with_verdict(model: SubtypeModel, labels: str | None, found: Assessment) -> SubtypeModel:
     """A model of a run's subtypes keeps the verdict on them."""
-    if settings.labels is None or not is_finished(run := user_path(settings.labels)):
-        return {}
+    if not found.beats_chance:
+        return replace(model, structure="chance")
+    if labels is None or not is_finished(run := user_path(labels)):
+        return model
     summary = read_summary(run)
-    return {"structure": summary["structure"], "cause": summary.get("cause")}
+    return replace(model, structure=summary["structure"], cause=summary.get("cause"))

@@ -1,6 +1,6 @@
 """Scores of survival at one time, weighted by the inverse probability of censoring.
 
-lifelines has neither, and scikit-survival is under the GPL.
+lifelines has none, and scikit-survival is under the GPL.
 """
 
 import numpy as np
@@ -26,12 +26,3 @@ def censoring_weights(time: Floats, event: Bools, days: Floats) -> Floats:
 def brier_score(free: Bools, survival: Floats, weights: Floats) -> float:
     """Return the mean squared error of the probabilities of being `free` of an event."""
     return float(np.mean(weights * (free - survival) ** 2))
-
-
-def time_auc(free: Bools, risk: Floats, weights: Floats) -> float:
-    """Return the cumulative/dynamic AUC: do those who had an event rank above those `free`?"""
-    from sklearn.metrics import roc_auc_score
-
-    if not (weights[free].any() and weights[~free].any()):
-        return np.nan
-    return float(roc_auc_score(~free, risk, sample_weight=weights))

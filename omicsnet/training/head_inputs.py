@@ -48,7 +48,7 @@ class Encoded:
 
     def presence(self, patients: pd.Index) -> Bools:
         """Return these patients by layers."""
-        return self.prepared.presence[self.prepared.patients.get_indexer(patients)]
+        return np.asarray(self.prepared.presence[self.prepared.patients.get_indexer(patients)])
 
     def inputs(self, patients: pd.Index, shown: Bools | None = None) -> Floats:
         """Return the head's inputs, from all of each patient's layers or from those `shown`."""

@@ -154,9 +154,10 @@ def fit_panels(regression: Regression, sizes: list[int]) -> tuple[dict[str, Riva
     prior, features = regression.variances.mean(axis=0), np.flatnonzero(~fixed & (block != CODES))
     relevance = (prior * np.square(residuals.T @ x).sum(axis=0))[features]
     shortlist = features[np.argsort(-relevance, kind="stable")[: max(_SHORTLIST, *sizes)]]
-    sizes = sorted({min(size, len(shortlist)) for size in sizes})
+    sizes = sorted(set(sizes))
     standard = x[:, shortlist] / np.maximum(x[:, shortlist].std(axis=0), 1e-12)
-    picked = shortlist[forward_selection(standard.astype(float), residuals, sizes[-1])]
+    count = min(sizes[-1], len(shortlist))
+    picked = shortlist[forward_selection(standard.astype(float), residuals, count)]
     columns = np.append(np.flatnonzero(fixed), picked)
     total = regression.variances[:, ~block.duplicated() & ~fixed].sum(axis=1, keepdims=True)
     each = total / np.maximum(regression.x[:, columns].var(axis=0), 1e-12)

@@ -95,12 +95,13 @@ def _draw_features(features: pd.DataFrame, unit: str, sheet: Sheet) -> None:
         for row, share in enumerate(own["folds_agreeing"]):
             beside(ax, row, f"{share:.0%}", right=True, size=7)
         reach = 1.05 * np.abs(effects).max() or 1
+        tick = float(f"{0.7 * reach:.1g}")
+        ax.set_xticks([-tick, 0, tick], [f"{-tick:g}", "0", f"{tick:g}"])
         ax.set(xlim=(-reach, reach), xlabel=unit)
-        ax.locator_params(axis="x", nbins=3)
 
 
 def _drivers(found: Assessment, explanation: Explanation, palette: Palette) -> Iterator[Block]:
-    if any(each.topic == "chance" and each.result != "better" for each in found.comparisons):
+    if not found.beats_chance:
         yield Text("The omics do not clearly beat chance, so these may well be noise.", "warning")
     features = explanation.features.replace({"output": palette.names})
     unit = {"classes": "Log odds", "risk": "Log hazard ratio", "numbers": "SDs"}[found.target.kind]
@@ -126,13 +127,11 @@ def _panel(found: Assessment, explanation: Explanation, tolerance: float) -> Ite
     scores = _named(found.scores[(names == MODEL) | names.str.startswith(PANEL)])
     beside_them = ", with the covariates," if found.covariates else ""
     within = f"within {tolerance:g} of the model's held-out {found.metric}"
-    if len(panel):
-        yield Text(
-            f"A ridge model of {counted(len(panel), 'feature')}{beside_them} comes {within}: "
-            f"{', '.join(panel['feature'])}."
-        )
+    size, features = counted(len(panel), "feature"), ", ".join(panel["feature"])
+    if explanation.suffices:
+        yield Text(f"A ridge model of {size}{beside_them} comes {within}: {features}.")
     else:
-        yield Text(f"No panel of up to {scores.index[-1]} comes {within}.")
+        yield Text(f"No panel that was tried comes {within}. The best has {size}: {features}.")
     title = "Score by the size of the panel"
     caption = (
         "Each fold chose its own features. These same scores chose the size, so that size's is a "
@@ -140,5 +139,4 @@ def _panel(found: Assessment, explanation: Explanation, tolerance: float) -> Ite
     )
     yield Plot("panel_sizes", title, caption, partial(_draw_scores, scores, found.metric))
     yield Table("panel_sizes", title, scores.reset_index(names="model"))
-    if len(panel):
-        yield Table("panel", "The panel", panel, "Chosen on all the training patients.")
+    yield Table("panel", "The panel", panel, "Chosen on all the training patients.")

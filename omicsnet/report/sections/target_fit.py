@@ -14,7 +14,7 @@ from omicsnet.report.charts.points import scatter
 from omicsnet.report.charts.survival import DAYS_IN_YEAR, kaplan_meier
 from omicsnet.report.palette import GREY, HIGH, INK, LOW, Palette, other_colours
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.wording import endpoint_name, number
+from omicsnet.wording import heading, number
 
 _GROUPS = Palette(
     {name: name.capitalize() for name in RISK_GROUPS},
@@ -53,13 +53,13 @@ def _classes(found: Assessment, palette: Palette) -> Iterator[Block]:
     caption = "Each class against the rest."
     yield Plot("roc", "ROC curves", caption, partial(_draw_roc, found, palette))
     caption = "Calls in bins of confidence; larger dots hold more patients."
-    draw = partial(_draw_confidence, tables["calibration"])
-    yield Plot("calibration", "Calibration", caption, draw)
+    bins = tables["calibration"]
+    yield Plot("calibration", "Calibration", caption, partial(_draw_confidence, bins))
     yield Table("metrics", "Overall", tables["metrics"], show="open")
     yield Table("classes", "By class", tables["classes"], show="open")
     rows = counts.stack().rename_axis(["subtype", "predicted"]).reset_index(name="patients")
     yield Table("confusion", "Confusion matrix", rows, show="file")
-    yield Table("calibration", "Calibration", tables["calibration"], show="file")
+    yield Table("calibration", "Calibration", bins, show="file")
     yield _curves("roc", "ROC curves", found, ["subtype", "point"])
 
 
@@ -92,7 +92,7 @@ def _draw_calibration(groups: pd.DataFrame, sheet: Sheet) -> None:
 
 def _risk(found: Assessment) -> Iterator[Block]:
     metrics, groups = found.tables["metrics"], found.tables["calibration"]
-    title = endpoint_name(found.target.names[0])
+    title = heading(found.target.title)
     caption = (
         "The cut-offs are the thirds of the training patients' risks. Bands are 95% intervals."
     )
