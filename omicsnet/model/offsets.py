@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from omicsnet.model.mix import MixLikelihood
 from omicsnet.model.summaries import LayerSummary
@@ -80,7 +80,7 @@ class Evidence:
 
 def by_rank(values: Floats, profile: Floats) -> Floats:
     """Give each row the values of `profile`, in the row's own order. Absent cells stay absent."""
-    ranks = rankdata(values, axis=1, nan_policy="omit")
+    ranks = pd.DataFrame(values).rank(axis=1).to_numpy()
     shares = (ranks - 0.5) / np.isfinite(values).sum(axis=1, keepdims=True).clip(min=1)
     return np.asarray(np.interp(shares, np.arange(0.5, len(profile)) / len(profile), profile))
 
