@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.cells import as_text, examples, key
-from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.data import STUDY, Cohort
 from omicsnet.cohort.quality.components import layer_components
-from omicsnet.cohort.quality.samples import twins_in
+from omicsnet.cohort.quality.samples import twins_across, twins_in
 from omicsnet.wording import counted
 
 # A whole cell: a word for normal tissue, with at most a few that qualify it and an organ.
@@ -111,7 +111,11 @@ def _repeats(cohort: Cohort, normals: Collection[str]) -> dict[str, str]:
     # Different tumours often gain and lose the same arms.
     found = {name: twins_in(layer) for name, layer in cohort.layers.items() if layer.kind != "cnv"}
     tested = {name: pairs for name, pairs in found.items() if pairs is not None}
-    votes = Counter(tuple(sorted(pair)) for pairs in tested.values() for pair in pairs)
+    study = cohort.clinical.get(STUDY) if cohort.study is None else cohort.study
+    if study is not None and study.nunique() > 1:
+        tested = {n: pairs + twins_across(cohort.layers[n], study) for n, pairs in tested.items()}
+    distinct = ({tuple(sorted(pair)) for pair in pairs} for pairs in tested.values())
+    votes = Counter(pair for pairs in distinct for pair in sorted(pairs))
     presence, groups = cohort.presence, dict[str, set[str]]()
     for (first, second), count in votes.items():
         shared = presence.loc[[first, second], list(tested)].all().sum()

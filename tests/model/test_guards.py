@@ -158,7 +158,7 @@ def test_a_compressed_scale_shows_only_in_the_whole_file_and_matching_undoes_it(
 
     assert alone(model, squeezed)["subtype"].notna().all()
     assert model.predict(squeezed)["reason"].str.contains("too close to the training means").all()
-    matched = model.predict(squeezed, like=omicsnet.read_cohort(draw(300, 1)[0]))
+    matched = omicsnet.predict(model, squeezed, platform="other")
     assert (matched["subtype"] == model.predict(new)["subtype"]).mean() > 0.95
 
 
@@ -203,4 +203,4 @@ def test_a_model_of_the_genes_that_metabric_shares_declines_it(shared_data, tmp_
     model = omicsnet.fit_subtypes(brca, k=4, stop_after="classify", **options).model
 
     assert model.predict(metabric)["subtype"].isna().all()
-    assert model.predict(metabric, like=brca)["subtype"].notna().mean() > 0.9
+    assert omicsnet.predict(model, metabric, platform="other")["subtype"].notna().mean() > 0.9

@@ -15,7 +15,7 @@ from omicsnet.cohort.write import write_cohort
 from omicsnet.errors import InputError
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.runs.fit import fit_subtypes
-from omicsnet.settings.predict import MatchSettings, PredictSettings
+from omicsnet.settings.predict import PredictSettings
 from omicsnet.training.assigner import with_panel
 
 
@@ -151,35 +151,6 @@ def test_genes_that_a_mutation_list_leaves_out_count_as_unmutated(model, new):
     patient = new.subset(new.patients[:1]).select(["mutation"])
     listed = changed(patient, lambda x: x.loc[:, x.iloc[0] == 1], absent_is_zero=True)
     assert_same(model.predict(listed), model.predict(changed(patient, lambda x: x.fillna(0))))
-
-
-def test_another_platform_is_declined_until_it_is_matched_to_the_same_case_mix(
-    model, everyone, training, tmp_path
-):
-    truth = everyone.clinical["true_subtype"]
-    own = everyone.select(["rppa"]).subset(truth.index[truth == "S1"])
-    generator = np.random.default_rng(0)
-    array = changed(own, lambda x: x * generator.uniform(0.3, 2, 80) + generator.normal(0, 3, 80))
-    write_cohort(training, tmp_path / "cohort")
-
-    def calls(**how):
-        match = MatchSettings(str(tmp_path / "cohort"), **how)
-        return model.predict(array, PredictSettings(match=match))
-
-    expected = model.predict(own)["subtype"]
-    matched = calls(column="true_subtype", values=["S1"])
-    assert model.predict(array)["subtype"].isna().all()
-    assert (matched["subtype"] == expected).mean() > 0.9
-    assert matched["standardised_to"].str.endswith("with true_subtype S1").all()
-    assert (calls(everyone=True)["subtype"] == expected).mean() < 0.75
-    with pytest.raises(InputError, match="same case mix"):
-        calls()
-    with pytest.raises(InputError, match="Choose from: S1, S2, S3"):
-        calls(column="true_subtype", values=["s9"])
-    with pytest.raises(InputError, match="but 3 of the new cohort"):
-        model.predict(array.subset(array.patients[:3]), like=training)
-    with pytest.raises(InputError, match="must be the training cohort"):
-        model.predict(array, like=array)
 
 
 def test_a_panel_calls_patients_who_have_only_its_features(fit_of, training, new, tmp_path):

@@ -3,7 +3,9 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from lifelines import CoxPHFitter
 from numpy.testing import assert_allclose
 
 from omicsnet.stats.cox import (
@@ -111,6 +113,33 @@ def test_cox_regression_and_its_checks_match_r():
     nested = fit_cox(TIME, EVENT, DESIGN[:, :2])
     assert_allclose(likelihood_ratio_p(fit, nested), R["full"]["group_p"], 1e-6)
     assert_allclose(proportional_hazards_p(TIME, EVENT, DESIGN, fit, terms), R["full"]["zph"], 1e-6)
+
+
+def test_stratified_cox_regression_matches_lifelines():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(150, 2)), columns=["a", "b"])
+    study = rng.integers(3, size=150)
+    time, event = np.ceil(4 * rng.exponential(np.exp(study - table["a"]))), rng.random(150) < 0.7
+    rows = table.assign(time=time, event=event, study=study)
+    theirs = CoxPHFitter().fit(rows, "time", "event", strata="study")
+
+    fit = fit_cox(time, event, table.to_numpy(), study)
+
+    assert_allclose(fit.coefficients, theirs.params_, rtol=1e-4)
+    assert_allclose(fit.errors, theirs.standard_errors_, rtol=1e-4)
+    assert fit.log_likelihood == pytest.approx(theirs.log_likelihood_)
+
+
+def test_the_stratified_permutation_test_agrees_with_chi_squared_in_large_groups():
+    rng = np.random.default_rng(0)
+    study = rng.integers(2, size=400)
+    group = (rng.random(400) < 0.35 + 0.3 * study).astype(int)
+    data = rng.exponential(np.exp(2 * study + 0.1 * group)), np.ones(400, bool), group
+
+    p = permutation_logrank(*data, study, permutations=4000, seed=0)
+
+    assert p == pytest.approx(logrank(*data, study).p, abs=0.05)
+    assert logrank(*data).p < 1e-3 < 0.05 < p
 
 
 def test_infinite_and_entangled_coefficients_are_not_estimable():

@@ -42,7 +42,7 @@ def layer_components(layer: Layer) -> LayerComponents | None:
         return None
     values = _centred(cells[:, chosen])
     values /= (spread[chosen] + np.median(spread[chosen]) / 2).astype(np.float32)
-    axes = _principal_axes(values)
+    axes = principal_axes(values)
     return LayerComponents(
         layer.patients, values, axes, (axes**2).sum(axis=0) / np.square(values).sum()
     )
@@ -62,7 +62,7 @@ def _spread(cells: Floats) -> Floats:
     return spread
 
 
-def _principal_axes(values: Floats) -> Floats:
+def principal_axes(values: Floats) -> Floats:
     """Find the leading components by subspace iteration (Halko et al. 2011)."""
     # Importing scikit-learn for its `randomized_svd` would add 0.5 s to a `check` of 1.3 s.
     count = min(_AXES, len(values) // 6 + 1, values.shape[1])

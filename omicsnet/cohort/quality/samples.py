@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.data import Kind, Layer
-from omicsnet.cohort.quality.components import LayerComponents, layer_components
+from omicsnet.cohort.quality.components import LayerComponents, layer_components, principal_axes
 from omicsnet.stats.arrays import Floats, Ints
 
 _SKETCH = 64
@@ -22,6 +22,8 @@ _PATIENTS_PER_AXIS = 20
 _MANY_FEATURES = 100
 # Different tumours often gain and lose the same arms.
 _COPY_NUMBER_TWIN_RATIO = 0.1
+# The least correlation of what the leading components leave, for twins in two studies.
+_LEAST_ACROSS = 0.5
 _OUTLIER_MADS = 6.0
 _BATCH_SHARE = 0.3
 # The checks and discovery both ask for a layer's twins.
@@ -35,6 +37,34 @@ def twins_in(layer: Layer, pca: LayerComponents | None = None) -> list[tuple[str
         pca = pca or (None if layer.kind == "mutation" else layer_components(layer))
         _TWINS[layer] = None if pca is None else _find_twins(pca, layer.kind)
     return _TWINS[layer]
+
+
+def twins_across(layer: Layer, study: pd.Series) -> list[tuple[str, str]]:
+    """Return one patient's samples in two studies, which differ more than repeats within one.
+
+    They are each other's nearest beyond the leading components, far nearer than anyone's second.
+    """
+    if layer.kind in ("mutation", "cnv") or (pca := layer_components(layer)) is None:
+        return []
+    codes = pd.factorize(study.reindex(pca.patients))[0]
+    by_study = pd.DataFrame(pca.values).groupby(codes)
+    centred = pca.values - by_study.transform("mean")
+    rest = (centred / by_study.transform("std").clip(lower=1e-6)).fillna(0).to_numpy(np.float32)
+    axes = principal_axes(rest)[:, : min(len(rest), rest.shape[1] * 4) // _PATIENTS_PER_AXIS]
+    axes = (axes / np.linalg.norm(axes, axis=0)).astype(np.float32)
+    rest -= axes @ (axes.T @ rest)
+    rest /= np.linalg.norm(rest, axis=1, keepdims=True).clip(min=1e-12)
+    nearest, likeness = np.empty(len(rest), int), np.empty((len(rest), 2))
+    for rows in np.array_split(np.arange(len(rest)), -(-len(rest) // _BLOCK)):
+        block = rest[rows] @ rest.T
+        block[np.arange(len(rows)), rows] = -1
+        nearest[rows], likeness[rows] = block.argmax(axis=1), np.partition(block, -2)[:, -2:]
+    second, first = np.arctanh(likeness.clip(-0.999, 0.999)).T
+    usual = np.median(second)
+    limit = usual + _OUTLIER_MADS * 1.4826 * np.median(np.abs(second - usual))
+    mutual = (nearest[nearest] == np.arange(len(rest))) & (codes < codes[nearest])
+    twins = np.flatnonzero(mutual & (first > max(limit, np.arctanh(_LEAST_ACROSS))))
+    return [(pca.patients[row], pca.patients[nearest[row]]) for row in twins]
 
 
 def _find_twins(pca: LayerComponents, kind: Kind) -> list[tuple[str, str]]:

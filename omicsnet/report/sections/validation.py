@@ -44,7 +44,7 @@ def _draw_in_group(table: pd.DataFrame, palette: Palette, sheet: Sheet) -> None:
         rectangles(ax, left, left + 0.26, 0 * left, table[column].fillna(0), colour)
     label_columns(ax, palette.labels(table.index))
     ax.set(ylim=(0, 1), ylabel="In-group proportion")
-    add_key(ax, dict(_IN_GROUP.values()))
+    add_key(ax, dict(pair for name, pair in _IN_GROUP.items() if table[name].notna().any()))
 
 
 def _draw_concordance(validation: Validation, palette: Palette, sheet: Sheet) -> None:
