@@ -25,11 +25,13 @@ class ClassOutput:
     classes: tuple[str, ...]
     stack: Stack
     fusion: WeightedMean
+    # By class: what its fused probability is multiplied by.
+    factors: Floats
     calibration: Calibration
 
     def __call__(self, linear: Floats, inputs: Floats, present: Bools) -> Floats:
         opinions = np.hstack([softmax(linear, axis=1), self.stack(inputs)])
-        return self.calibration(self.fusion(opinions), present)
+        return self.calibration(self.fusion(opinions) * self.factors, present)
 
     @property
     def columns(self) -> tuple[str, ...]:

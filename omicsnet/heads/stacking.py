@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy import optimize
-from scipy.special import softmax
+from scipy.special import log_softmax, softmax
 
 from omicsnet.heads.folds import Learned, Problem, plan_fits
 from omicsnet.heads.learners import learn_forest, learn_logistic, learn_svm
@@ -114,8 +114,31 @@ def fit_stack(
     return Stacked(base, fusions, plan.fusing, fused)
 
 
-def fit_calibration(probabilities: Floats, target: Ints, present: Bools) -> Calibration:
-    """Fit to the probabilities of rows that the classifier did not learn from."""
+def fit_class_factors(probabilities: Floats, target: Ints, rows: Floats) -> Floats:
+    """Return what to multiply each class's probability by, for the least weighted log loss.
+
+    With more features than patients a learner fits its training rows whatever their weights, so
+    weights alone hardly move its calls. The probabilities must be of rows that it never saw.
+    """
+    logs, truth = logarithm(probabilities), np.eye(probabilities.shape[1])[target]
+
+    def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
+        sharpened = np.exp(parameters[0]) * logs
+        fitted = log_softmax(sharpened + parameters[1:], axis=1)
+        residuals = (np.exp(fitted) - truth) * rows[:, None]
+        gradient = np.append((residuals * sharpened).sum(), residuals.sum(axis=0))
+        prior = parameters / _SHARPNESS_SD**2
+        return prior @ parameters / 2 - rows @ (fitted * truth).sum(axis=1), gradient + prior
+
+    start = np.zeros(1 + logs.shape[1])
+    found = optimize.minimize(loss_and_gradient, start, jac=True, bounds=[(-3, 3)] * len(start)).x
+    return np.asarray(np.exp(found[1:] / np.exp(found[0])))
+
+
+def fit_calibration(
+    probabilities: Floats, target: Ints, present: Bools, *, shift: bool = True
+) -> Calibration:
+    """Fit to rows that the classifier did not learn from. Without a `shift`, no call changes."""
     logs, terms = logarithm(probabilities), subset_terms(present)
     count, classes = terms.shape[1], logs.shape[1]
     truth = np.eye(classes)[target]
@@ -136,5 +159,5 @@ def fit_calibration(probabilities: Floats, target: Ints, present: Bools) -> Cali
         return float(loss + precision @ parameters**2 / 2), gradient + precision * parameters
 
     start = np.zeros(len(precision))
-    bounds = [(-5, 5)] * len(start)
+    bounds = [(-5, 5)] * count + [(-5 * shift, 5 * shift)] * (len(start) - count)
     return unpack(optimize.minimize(loss_and_gradient, start, jac=True, bounds=bounds).x)

@@ -40,7 +40,9 @@ def select_features(
     by_kind = settings.scaling in ("adaptive", "normal")
     if layer.scale == "binary" and by_kind:
         carriers = 1 - summary["zero"] - summary["missing"]
-        recurrent = keep & (carriers >= max(_MIN_CARRIERS, 3 / len(layer.patients)))
+        # A rare mutation defines no subtype, but may well decide a response.
+        share = _MIN_CARRIERS if settings.scaling == "adaptive" else 0
+        recurrent = keep & (carriers >= max(share, 3 / len(layer.patients)))
         keep = recurrent if recurrent.any() else keep
     allowed, genes, notes = _annotated(layer, settings, references)
     kept = summary.loc[keep & summary.index.isin(allowed), "sd"].sort_index()

@@ -13,7 +13,7 @@ from omicsnet.heads.losses import LOSSES
 from omicsnet.heads.outputs import RISK_GROUPS, ClassOutput, NumberOutput, Output, RiskOutput
 from omicsnet.heads.predictors import logarithm
 from omicsnet.heads.response import Response
-from omicsnet.heads.stacking import fit_calibration, fit_weights
+from omicsnet.heads.stacking import fit_calibration, fit_class_factors, fit_weights
 from omicsnet.model.head import Head, Linear
 from omicsnet.model.routes import with_presence
 from omicsnet.prepare.target import Target
@@ -148,14 +148,16 @@ def _stack_classes(
     rows = stacked.unseen
     opinions = [softmax(linear[rows].astype(float), axis=1), stacked.unseen_probabilities]
     fusion = fit_weights(opinions, plan.target[rows], plan.row_weights[rows])
-    calibration = fit_calibration(fusion(np.hstack(opinions)), plan.target[rows], present[rows])
+    fused = fusion(np.hstack(opinions))
+    factors = fit_class_factors(fused, plan.target[rows], plan.row_weights[rows])
+    calibration = fit_calibration(fused * factors, plan.target[rows], present[rows], shift=False)
     classes = tuple(natural_order(target.values["subtype"]))
     logs = logarithm(stacked.stack(views[-1]))
     logs = (logs - logs.mean(axis=1, keepdims=True))[: len(kept)]
     slopes = _nearest_linear(x[: len(kept)], projections[-1], logs)
     first, second = fusion.weights
     return _Stacked(
-        ClassOutput(classes, stacked.stack, fusion, calibration),
+        ClassOutput(classes, stacked.stack, fusion, factors, calibration),
         ridges[-1],
         first * ridges[-1] + second * slopes,
         {"ridge": first, "base learners": second},

@@ -21,7 +21,7 @@ from omicsnet.training.head_inputs import CODES, COVARIATES, Encoded
 _MAX_TUNING = 400
 # Before the data speak, the layers of levels share a prior variance of 1. Mutations, copy number
 # and the codes each have this much.
-_MINOR = 0.02
+_MINOR = 0.01
 # How far the data may move those. Survival says too little to move them far.
 _LATITUDE = {"classes": 2.0, "numbers": 2.0, "risk": 0.5}
 # For a risk the data choose only the layers' shares of this. The total that they would choose

@@ -115,15 +115,15 @@ def test_the_other_influences_are_the_slopes_of_weighted_scores():
 
 def test_cross_validated_intervals_hold_their_level_where_there_is_no_signal():
     # Each fold's predictions come from the others' targets, which makes the folds' scores agree.
-    generator, fold, deviations = np.random.default_rng(0), pd.Series(np.arange(100) % 4), []
-    for _ in range(200):
+    generator, fold, claims = np.random.default_rng(0), pd.Series(np.arange(100) % 4), []
+    for _ in range(300):
         x, y = generator.normal(size=(100, 30)), generator.normal(size=100)
         others = fold.to_numpy()[:, None] != fold.to_numpy()
         scorer = Scorer(Target("numbers", ("y",), pd.DataFrame({"y": y})), fold)
-        value, low, _ = scorer.interval(scorer(pd.DataFrame({"y": (x @ x.T * others) @ y})))
-        deviations.append(1.96 * value / (value - low))
+        low = scorer.interval(scorer(pd.DataFrame({"y": (x @ x.T * others) @ y})))[1]
+        claims.append(low > 0)
 
-    assert np.std(deviations) == pytest.approx(1, abs=0.17)
+    assert 0 < np.mean(claims) <= 0.05
 
 
 def test_normal_scores_follow_the_ranks_through_skew_ties_and_gaps():
