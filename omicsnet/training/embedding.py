@@ -43,7 +43,7 @@ _COLLAPSED = 0.99
 _DIVERGED = 2
 # The network's share of the default embedding, by the number of patients. On a few hundred it is
 # less steady than the linear axes; on thousands it tells more groups apart.
-_PATIENTS, _NETWORK_SHARES = (1000, 10_000), (0.05, 0.9)
+_PATIENTS, _NETWORK_SHARES = (1000, 10_000), (0.02, 0.9)
 
 
 def fit_embedding(
