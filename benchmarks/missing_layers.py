@@ -38,6 +38,8 @@ def subtypes(cohort, k):
 def main(data, draws="3"):
     rng, rows = np.random.default_rng(0), {}
     for task, cohort in tasks(Path(data)):
+        if len(cohort.layers) == 1:
+            continue
         full = subtypes(cohort, task.k)
         for draw in range(int(draws)):
             hidden = pd.Series(rng.choice(list(cohort.layers), len(full)), cohort.patients)
