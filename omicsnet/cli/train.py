@@ -3,6 +3,8 @@
 Finds subtypes, judges them, trains the classifiers and writes a report.
 
   cohort=DIR          a folder of tables or a cohort.yaml; without it, a simulated cohort
+  cohort=[DIR,DIR]    several studies, which are joined and put on one scale
+  include.stage=[I,II]  exclude=[P7,FILE]  within.run=RUN within.subtype=C1    a subgroup
   out=RUN             the run folder; without it, a new one under runs/
   reference=DIR       gene tables, probe annotations and gene sets
   method=NAME         shared (the default), khadirnaikar2023 or takahashi2020
