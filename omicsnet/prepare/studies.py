@@ -145,6 +145,7 @@ def _groups(tables: list[_Table], study: pd.Series) -> tuple[pd.DataFrame, pd.In
     codes, names = pd.factorize(study, sort=True)
     scores: list[Floats] = []
     implied: list[Floats] = []
+    doubt: list[Floats] = []
     for table in tables:
         features = table.centred.var().nlargest(_FEATURES).index
         standard = table.standard()[features].clip(-5, 5)
@@ -155,7 +156,9 @@ def _groups(tables: list[_Table], study: pd.Series) -> tuple[pd.DataFrame, pd.In
         means = table.means[features].sub(table.means[features].mean(axis=1), axis=0)
         apart = ((means - means.mean()) / table.spreads[features].mean()).to_numpy()
         implied.append(apart @ axes)
+        off_axes = np.square(apart - implied[-1] @ axes.T).mean(axis=1)
+        doubt.append(np.outer(off_axes, np.ones(axes.shape[1])))
     if study.nunique() < 2 or not any(block.size for block in scores):
         return pd.DataFrame(1.0, study.index, [0]), names
-    members, own = shared_groups(np.hstack(scores), codes, np.hstack(implied))
+    members, own = shared_groups(np.hstack(scores), codes, np.hstack(implied), np.hstack(doubt))
     return pd.DataFrame(members, study.index), names[~own]
