@@ -1,6 +1,6 @@
 """The last step of a head, as arrays: from scores to classes, a risk or numbers.
 
-Each takes the ridge model's scores and the inputs of its other learners, and which layers every
+Each takes the linear learners' scores and the inputs of its other learners, and which layers every
 patient has. It gives rows by outputs, which `table` turns into `predict`'s columns.
 """
 
@@ -20,7 +20,7 @@ RISK_GROUPS = ("low", "medium", "high")
 
 @dataclass(frozen=True)
 class ClassOutput:
-    """The ridge model and the stack of base learners, fused and calibrated."""
+    """The linear learners and the stack of base learners, fused and calibrated."""
 
     classes: tuple[str, ...]
     stack: Stack
@@ -30,7 +30,8 @@ class ClassOutput:
     calibration: Calibration
 
     def __call__(self, linear: Floats, inputs: Floats, present: Bools) -> Floats:
-        opinions = np.hstack([softmax(linear, axis=1), self.stack(inputs)])
+        scores = np.hsplit(linear, len(self.fusion.weights) - 1)
+        opinions = np.hstack([*softmax(scores, axis=2), self.stack(inputs)])
         return self.calibration(self.fusion(opinions) * self.factors, present)
 
     @property

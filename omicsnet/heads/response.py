@@ -35,21 +35,26 @@ class Response:
         """How many scores a model gives each patient."""
         return 1 if self.kind == "risk" else self.values.shape[1]
 
-    def linearised(self, covariates: Floats, rows: Bools) -> tuple[Floats, Floats]:
-        """Return the least-squares problem nearest to the likelihood, among some rows.
+    def residuals(self, covariates: Floats, rows: Bools) -> Floats:
+        """Return the response of the least-squares problem nearest to the likelihood, in some rows.
 
-        That is the residuals, by output, of a model with covariates alone, and the factor by
-        which each row's features are multiplied. An unknown number stays NaN.
+        It is rows by outputs, less the covariates' part, and 0 for an unknown number. For a risk
+        it starts from the martingale residuals.
         """
-        values, factors = self.values[rows], np.ones(rows.sum())
+        values, design = self.values[rows], covariates[rows]
         if self.kind == "classes":
             shares = values.mean(axis=0).clip(min=1e-9)
             values = (values - shares) / np.sqrt(shares)
-            factors *= np.sqrt(len(shares) - 1) / len(shares)
         elif self.kind == "risk":
             sets = RiskSets(values[:, 0], values[:, 1] > 0)
             hazard = sets.exposure(1 / sets.total(np.ones((len(values), 1)))[:, 0])
-            factors = np.sqrt(hazard[np.argsort(sets.order)] + 1e-9)
-            values = (values[:, 1:] - factors[:, None] ** 2) / factors[:, None]
-        design = covariates[rows] * factors[:, None]
-        return values - design @ np.linalg.lstsq(design, np.nan_to_num(values))[0], factors
+            values = values[:, 1:] - hazard[np.argsort(sets.order), None]
+        left = values - design @ np.linalg.lstsq(design, np.nan_to_num(values))[0]
+        return np.asarray(np.nan_to_num(left), np.float32)
+
+    @property
+    def information(self) -> float:
+        """About how much a patient says of a score, where one number of unit noise says 1."""
+        if self.kind == "classes":
+            return (self.outputs - 1) / self.outputs**2
+        return float(self.values[:, 1].mean()) if self.kind == "risk" else 1.0

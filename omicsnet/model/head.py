@@ -72,14 +72,15 @@ class Rival:
 
 @dataclass(frozen=True)
 class Head:
-    """A ridge model and nonlinear learners. Their inputs are the design, then the blocks."""
+    """Linear and nonlinear learners. Their inputs are the design, then the blocks."""
 
     kind: TargetKind
     # As in `Target`.
     names: tuple[str, ...]
     design: Design
     blocks: Blocks
-    ridge: Linear
+    # The scores of the linear learners: added up, or for classes side by side.
+    linear: Linear
     # Gives the inputs of the nonlinear learners.
     projection: Linear
     output: Output
@@ -102,4 +103,4 @@ class Head:
         inputs = self.projection(x)
         if isinstance(self.output, ClassOutput):
             inputs = with_presence(inputs, present)
-        return self.output(self.ridge(x), inputs, present)
+        return self.output(self.linear(x), inputs, present)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from omicsnet.heads.folds import Plan
 from omicsnet.heads.losses import LOSSES
@@ -27,6 +28,8 @@ _LATITUDE = {"classes": 2.0, "numbers": 2.0, "risk": 0.5}
 # For a risk the data choose only the layers' shares of this. The total that they would choose
 # ranks patients worse, and stacking sets the scale afterwards.
 _RISK_VARIANCE = 2.0
+# The prior variance of the sparse model's score, relative to the noise.
+_SPARSE_VARIANCE = 0.5
 # The features that components, and panels, are made from.
 _RELEVANT, _SHORTLIST = 1000, 200
 
@@ -57,9 +60,30 @@ class Regression:
 
     def linearised(self, rows: Bools) -> tuple[Floats, Floats]:
         """Return the features and residuals of the nearest least-squares problem."""
-        residuals, factors = self.response.linearised(self.x[:, self.covariates], rows)
-        x = self.x[rows] * factors[:, None].astype(np.float32)
-        return x, np.nan_to_num(residuals).astype(np.float32)
+        return self.x[rows], self.response.residuals(self.x[:, self.covariates], rows)
+
+    def fit_linear(self, plan: Plan) -> dict[str, Floats]:
+        """Return the `ridge` and the `sparse` model, each as the plan's fits by outputs by inputs."""
+        priors = {
+            "ridge": [self.variances] * len(plan.training),
+            "sparse": [self._sparse_variances(rows) for rows in plan.training],
+        }
+        return {name: self.fit(np.array(own), plan.training) for name, own in priors.items()}
+
+    def _sparse_variances(self, rows: Bools) -> Floats:
+        """Return a prior that gives all the variance to features that stand out in these rows.
+
+        Each has its posterior probability of mattering, by its score test, if few or none do.
+        """
+        x, residuals = self.linearised(rows)
+        squares = np.einsum("ij,ij->j", x, x)
+        known = np.isfinite(self.response.values[rows, : residuals.shape[1]]).sum(axis=0)
+        noise = np.square(residuals).sum(axis=0) / known.clip(min=1)
+        tests = np.square(residuals.T @ x) / (np.outer(noise, squares) + 1e-12)
+        chances = special.expit(tests / 2 - np.log(3 * len(squares))) * ~self.covariates
+        shares = chances / np.maximum(chances.sum(axis=1, keepdims=True), 1)
+        each = _SPARSE_VARIANCE / self.response.information * shares * len(x) / (squares + 1e-6)
+        return np.asarray(np.where(self.covariates, UNPENALISED, each * (squares > 1e-6)))
 
 
 def weigh_layers(encoded: Encoded, patients: pd.Index, response: Response, seed: int) -> Regression:
@@ -76,9 +100,9 @@ def weigh_layers(encoded: Encoded, patients: pd.Index, response: Response, seed:
     apart = response.kind == "numbers"
     for outputs in np.arange(response.outputs).reshape((-1, 1) if apart else (1, -1)):
         rows = np.isin(np.arange(len(x)), order[known[order, outputs[0]]][:_MAX_TUNING])
-        residuals, factors = response.linearised(x[:, block == COVARIATES], rows)
+        residuals = response.residuals(x[:, block == COVARIATES], rows)
         if rows.tobytes() not in kernels:
-            own = x[rows] * factors[:, None].astype(np.float32)
+            own = x[rows] * float(np.sqrt(response.information))
             kernels = {rows.tobytes(): [b @ b.T for b in (own[:, block == n] for n in names)]}
         found = block_variances(
             kernels[rows.tobytes()], residuals[:, outputs], expected, _LATITUDE[response.kind]
@@ -136,13 +160,13 @@ def fit_rivals(regression: Regression, clinical: pd.DataFrame) -> dict[str, Riva
     rows = np.array([present[layers[name]] if name in layers else everyone for name in variances])
     fitted = regression.fit(np.array(list(variances.values())), rows)
     rivals = {
-        name: Rival(_sparse(weights), layers.get(name))
+        name: Rival(_trimmed(weights), layers.get(name))
         for name, weights in zip(variances, fitted, strict=True)
     }
     if (design := fit_design(clinical)).covariates:
         x = design(clinical)
         free = np.full((1, len(total), x.shape[1]), UNPENALISED)
-        rivals[CLINICAL] = Rival(_sparse(regression.fit(free, everyone[None], x)[0]), None, design)
+        rivals[CLINICAL] = Rival(_trimmed(regression.fit(free, everyone[None], x)[0]), None, design)
     return rivals
 
 
@@ -169,6 +193,6 @@ def fit_panels(regression: Regression, sizes: list[int]) -> tuple[dict[str, Riva
     return {f"{PANEL}{size}": Rival(Linear(columns, own.T)) for size, own in panels}, picked
 
 
-def _sparse(weights: Floats) -> Linear:
+def _trimmed(weights: Floats) -> Linear:
     columns = np.flatnonzero(weights.any(axis=0))
     return Linear(columns, weights.T[columns])

@@ -1,6 +1,7 @@
 """The network that gives a risk or numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pytorch_lightning as pl
@@ -61,7 +62,7 @@ class ScorerModule(pl.LightningModule):
 def train_scorers(
     problem: Problem, response: Response, offsets: Floats, settings: HeadSettings, runtime: Runtime
 ) -> list[Perceptron]:
-    """Return a network for each of the plan's fits. `offsets` is fits by rows by outputs."""
+    """Return a centred network for each fit. `offsets` is fits by rows by outputs."""
     plan = problem.plan
     widths = [problem.views.shape[2], settings.width, response.outputs]
     module = ScorerModule(widths, len(offsets), LOSSES[response.kind], settings, problem.seed)
@@ -78,4 +79,11 @@ def train_scorers(
         max_epochs=settings.max_epochs,
         patience=settings.patience,
     )
-    return [module.networks.member(0, fit) for fit in range(len(offsets))]
+    networks = []
+    for fit, rows in enumerate(plan.training):
+        network = module.networks.member(0, fit)
+        *hidden, last = network.steps
+        # A Cox loss leaves each network's level free.
+        level = network(problem.inputs(fit)[rows]).mean(axis=0)
+        networks.append(Perceptron((*hidden, replace(last, bias=last.bias - level))))
+    return networks

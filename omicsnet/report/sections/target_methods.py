@@ -24,22 +24,23 @@ def _training(found: Assessment, settings: TrainSettings) -> Iterator[str]:
         f"In each training set, features were filtered and {SCALING[settings.prepare.scaling]}. "
         f"An encoder gave {EMBEDDINGS[settings.autoencoder.encoder]}, from which absent layers "
         f"were predicted. A ridge {_RIDGES[kind]} read all features and the codes, with a penalty "
-        "for each layer chosen by approximate marginal likelihood."
+        "for each layer chosen by approximate marginal likelihood. A sparse one penalised each "
+        "feature by its score test."
     )
     if found.covariates:
-        yield f"It took {listed(found.covariates)} unpenalised."
+        yield f"They took {listed(found.covariates)} unpenalised."
     inputs = f"up to {head.components} principal components of the features, weighted by relevance"
     if kind == "classes":
         own = settings.classifier
         learners = listed([*(LEARNERS[name] for name in own.learners), *own.own_learners])
         yield (
-            f"It was fused, in {own.folds} inner folds, with {learners} on {inputs}, and "
+            f"They were fused, in {own.folds} inner folds, with {learners} on {inputs}, and "
             "calibrated by temperature scaling. Patients were weighted by their class's size to "
             f"the power of -{head.balance:g}."
         )
     elif head.network:
         yield (
-            f"It was stacked, in {head.folds} inner folds, with a network of {head.width} hidden "
+            f"They were stacked, in {head.folds} inner folds, with a network of {head.width} hidden "
             f"units and the same loss, on {inputs}."
         )
 
