@@ -16,7 +16,7 @@ class HeadSettings:
     # For labels: a class is weighted by its size to the power of minus this. 0 weighs all
     # patients alike, and 1 all classes.
     balance: Share = 0.5
-    # For an outcome: the folds inside each training set, which stop the network and stack the learners.
+    # For an outcome: the folds inside each training set, for stopping and stacking.
     folds: Annotated[int, Ge(2)] = 3
     # For an outcome: false stacks only the linear models.
     network: bool = True

@@ -28,7 +28,7 @@ from omicsnet.training.runtime import Runtime
 from omicsnet.training.subsets import random_subsets
 
 # A normal prior on the learners' weights, since a few dozen events say little.
-_PRIOR_WEIGHTS, _PRIOR_SD = {"ridge": 0.6, "sparse": 0.1, "network": 0.2}, 0.25
+_PRIOR_WEIGHTS, _PRIOR_SD = {"ridge": 0.6, "sparse": 0.0, "network": 0.2}, 0.25
 # The ridge model keeps this much, so that patients are always ranked.
 _LEAST_RIDGE = 0.05
 _HAZARD_GRID = 200

@@ -29,7 +29,7 @@ _LATITUDE = {"classes": 2.0, "numbers": 2.0, "risk": 0.5}
 # ranks patients worse, and stacking sets the scale afterwards.
 _RISK_VARIANCE = 2.0
 # The prior variance of the sparse model's score, relative to the noise.
-_SPARSE_VARIANCE = 0.5
+_SPARSE_VARIANCE = 2.0
 # The features that components, and panels, are made from.
 _RELEVANT, _SHORTLIST = 1000, 200
 
@@ -63,7 +63,7 @@ class Regression:
         return self.x[rows], self.response.residuals(self.x[:, self.covariates], rows)
 
     def fit_linear(self, plan: Plan) -> dict[str, Floats]:
-        """Return the `ridge` and the `sparse` model, each as the plan's fits by outputs by inputs."""
+        """Return the `ridge` and the `sparse` model, each as fits by outputs by inputs."""
         priors = {
             "ridge": [self.variances] * len(plan.training),
             "sparse": [self._sparse_variances(rows) for rows in plan.training],
@@ -81,7 +81,9 @@ class Regression:
         noise = np.square(residuals).sum(axis=0) / known.clip(min=1)
         tests = np.square(residuals.T @ x) / (np.outer(noise, squares) + 1e-12)
         chances = special.expit(tests / 2 - np.log(3 * len(squares))) * ~self.covariates
-        shares = chances / np.maximum(chances.sum(axis=1, keepdims=True), 1)
+        # Where many pass, as those that follow a subtype do, the strongest still lead.
+        shares = chances * tests**2
+        shares *= (chances.sum(axis=1).clip(max=1) / (shares.sum(axis=1) + 1e-12))[:, None]
         each = _SPARSE_VARIANCE / self.response.information * shares * len(x) / (squares + 1e-6)
         return np.asarray(np.where(self.covariates, UNPENALISED, each * (squares > 1e-6)))
 

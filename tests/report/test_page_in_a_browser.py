@@ -3,6 +3,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import omicsnet
 from omicsnet.report.sweep import write_sweep_page
 
 COLLISIONS = (Path(__file__).parent / "collisions.js").read_text()
@@ -33,6 +34,20 @@ def test_the_page_is_offline_and_its_labels_are_clear(browser, report_of, case):
     assert page.locator("figure svg text").count() > 50
     assert page.evaluate(COLLISIONS) == []
     assert page.evaluate("document.documentElement.scrollWidth") <= 1400
+
+
+@pytest.mark.parametrize(
+    "target", [{"labels": "true_subtype"}, {"outcome": "os"}, {"outcome": "age"}], ids=str
+)
+def test_so_is_the_page_of_a_target(browser, target, tmp_path):
+    cohort = omicsnet.simulate_cohort(patients=90, features={"mrna": 40, "methylation": 30})
+    omicsnet.train(cohort, out=tmp_path, folds=2, **target)
+
+    page, events = opened(browser, tmp_path / "report.html")
+
+    assert events == []
+    assert page.locator("#predictions figure svg text").count() > 8
+    assert page.evaluate(COLLISIONS) == []
 
 
 def test_the_check_of_labels_sees_one_that_is_moved(browser, report_of):

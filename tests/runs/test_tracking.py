@@ -129,6 +129,16 @@ def test_a_run_sends_its_metrics_and_nothing_private(tmp_path, cohort_folder):
     assert not any(text in sent for text in ("SIM-0", str(cohort_folder), str(tmp_path)))
 
 
+def test_a_run_with_a_target_sends_its_score_and_no_patient(tmp_path, cohort_folder):
+    target = [f"cohort={cohort_folder}", "outcome=os", "folds=2", "stop_after=verdict"]
+    assert main(["train", *target, f"out={tmp_path}", *OFFLINE]) == 0
+
+    keys = logged_keys(tmp_path)
+    assert {"score", "settings_tried", "target.gain.plain", "head/validation_loss"} <= keys
+    assert {key for key in keys if key.startswith("figures/")} == {"figures/scores"}
+    assert "SIM-0" not in str(records(tmp_path)) + uploads(tmp_path)
+
+
 def test_a_metric_that_appears_late_is_sent_against_its_networks_epochs(tmp_path):
     with tracked(TrainSettings(logger=LoggerSettings("wandb", offline=True)), tmp_path) as tracker:
         tracker.log_epoch("net", 0, {"train_loss": 2.0})

@@ -97,6 +97,19 @@ def test_noise_claims_nothing_and_says_so_first(study, changed):
         omicsnet.predict(run, study)
 
 
+def test_a_risk_that_one_feature_carries_is_found_and_its_layer_weighs_most(study, changed):
+    driver = study.analysed["rppa"].iloc[:, 3].reindex(study.clinical.index)
+    hazard = np.exp(1.5 * (driver - driver.mean()) / driver.std()).fillna(1)
+    days = np.ceil(np.random.default_rng(0).exponential(900 / hazard))
+
+    run = omicsnet.fit_subtypes(changed(study, os_time=days, os_event=1.0), outcome="os", folds=3)
+
+    found = run.results.assessment
+    assert found.score["score"] > concordance_index(days, -hazard) - 0.04
+    assert found.score["score"] > found.scores.loc["plain", "score"] + 0.03
+    assert found.explanation.layer_weights.idxmax() == "rppa"
+
+
 def test_a_covariate_enters_unpenalised_and_earns_the_omics_nothing(study, changed):
     generator, count = np.random.default_rng(0), len(study.clinical)
     dose = generator.normal(size=count)

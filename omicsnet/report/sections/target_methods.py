@@ -40,8 +40,8 @@ def _training(found: Assessment, settings: TrainSettings) -> Iterator[str]:
         )
     elif head.network:
         yield (
-            f"They were stacked, in {head.folds} inner folds, with a network of {head.width} hidden "
-            f"units and the same loss, on {inputs}."
+            f"They were stacked, in {head.folds} inner folds, with a network of {head.width} "
+            f"hidden units and the same loss, on {inputs}."
         )
 
 
