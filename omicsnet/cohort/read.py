@@ -78,6 +78,8 @@ def read_labels(
     if label is not None or names_identifiers(titles[sample]):
         table = table.iloc[1:]
     pairs = table.iloc[:, [sample, others[label or 0]]].dropna()
+    if pairs.empty:
+        raise InputError(f"{path} has no row with both a sample and a subtype. Fill them in.")
     found = match_patients(path, pairs.iloc[:, 0].tolist(), patients)
     labels = pairs.iloc[list(found.values()), 1].set_axis(pd.Index(list(found), name="sample"))
     if others_labelled := len(pairs) - len(labels):

@@ -77,7 +77,7 @@ def learn_and_test(
             twins = twins[twins.isin(test)]
             table, others = unguarded_calls(own.fitted.head, own.embedder, cohort, twins.index)
             table.insert(0, "fold", splits.fold[twins].to_numpy())
-            tables.append(table.assign(model=name))
+            tables.append(table)
             for rival, predicted in others.items():
                 rivals[rival].append(predicted)
     final = fits["test"] if splits.single else fit(splits.fold.index, runtime)

@@ -24,8 +24,9 @@ def assess(
     scheme: str,
 ) -> Assessment:
     """`heads` are the models behind `held_out`, by fold, and `rivals` their rivals' predictions."""
-    scorer = Scorer(target, held_out["model"])
-    held_out = held_out.drop(columns="model")
+    # One model may serve several test sets.
+    by_model = held_out["fold"] if len(heads) > 1 else pd.Series(*heads, held_out.index)
+    scorer = Scorer(target, by_model)
     predicted = held_out[held_out.index.isin(target.patients) & (held_out["source"] != "withheld")]
     rivals = {name: own[own.index.isin(predicted.index)] for name, own in rivals.items()}
     scores = scorer.table({MODEL: predicted, **rivals}, predicted)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.cells import as_text, examples, is_number, key
-from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.data import Cohort, Doubt
 from omicsnet.errors import InputError
 from omicsnet.prepare.design import MIN_LEVEL, fit_design, without_unknowns
 from omicsnet.stats.arrays import Ints
@@ -122,6 +122,7 @@ def _measurement(cohort: Cohort, name: str) -> pd.Series:
             f"outcome names {name!r}, which is half of an endpoint, and alone would ignore "
             f"censoring. Give outcome={endpoint}."
         )
+    _refuse_unclear_numbers(cohort, column)
     if name in _RESERVED:
         raise InputError(f"outcome names {name!r}, as predict does a column of its own. Rename it.")
     if not pd.api.types.is_numeric_dtype(column):
@@ -138,6 +139,16 @@ def _measurement(cohort: Cohort, name: str) -> pd.Series:
             "was not read as a number. Correct it, or leave the cell empty."
         )
     return column
+
+
+def _refuse_unclear_numbers(cohort: Cohort, column: pd.Series) -> None:
+    """Reading lets a doubtful decimal mark pass with a note, not knowing that the column counts."""
+    for note in cohort.notes:
+        if f": the mark in {column.name} " in note:
+            cause = note.partition(" It was read")[0]
+            raise InputError(
+                Doubt("decimal", cause, 'decimal: "."  # or ","', ("clinical",)).message
+            )
 
 
 def check_target(target: Target) -> None:
@@ -177,6 +188,7 @@ def covariate_table(cohort: Cohort, names: Sequence[str], target: Target) -> pd.
                 f"covariates names {name!r}, which is the target ({target.title}) or gives it "
                 "away. Leave it out."
             )
+        _refuse_unclear_numbers(cohort, column)
         known = column.reindex(target.patients).dropna()
         text = not pd.api.types.is_numeric_dtype(known)
         if not fit_design(known.to_frame()).covariates or (

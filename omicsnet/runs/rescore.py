@@ -1,6 +1,6 @@
 """A saved model of a target, scored in another cohort."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pandas as pd
@@ -14,10 +14,14 @@ from omicsnet.prepare.target import Target
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
 from omicsnet.runs.folder import PREDICTIONS
+from omicsnet.runs.jobs import defining_values
 from omicsnet.runs.result import Run
 from omicsnet.runs.study import read_target
 from omicsnet.settings.predict import MatchSettings, PredictSettings
+from omicsnet.settings.train import TrainSettings
 from omicsnet.wording import counted, listed
+
+_READ = ("cohort", "model", "labels", "outcome", "times", "layers", "match", "reference", "report")
 
 
 def score_model(
@@ -31,6 +35,7 @@ def score_model(
     """Score a saved model in `results.cohort`, on the patients who have its target."""
     cohort, settings, head = results.cohort, results.settings, model.head
     assert head is not None
+    _refuse_unread(settings)
     options = PredictSettings(
         reference=settings.reference, layers=settings.layers, match=match, times=settings.times
     )
@@ -49,7 +54,7 @@ def score_model(
                 f"{cohort.name} cannot score the model: among the patients with a prediction, "
                 f"{lack}.{why}"
             )
-        held_out = calls.assign(model="test")
+        held_out = calls.copy()
         held_out.insert(0, "fold", "test")
         scored = at_times(head, settings.times)
         assert scored is not None
@@ -78,6 +83,13 @@ def score_model(
     found = replace(found, sentences=sentences, notes=tuple(notes))
     settings = replace(settings, report=style)
     return Run(replace(results, settings=settings, assessment=found, labels_source=run.name))
+
+
+def _refuse_unread(settings: TrainSettings) -> None:
+    given, defaults = (defining_values(asdict(each)) for each in (settings, type(settings)()))
+    for key, value in given.items():
+        if key.split(".")[0] not in _READ and value != defaults.get(key):
+            raise InputError(f"{key} plays no part in scoring a model of a target. Leave it out.")
 
 
 def _target_of(model: SubtypeModel, results: Contents, labels: pd.Series | None) -> Target:

@@ -256,6 +256,8 @@ def test_describe_scores_the_model_in_another_cohort(target_runs, study, later, 
     assert (tmp_path / "out" / "figures" / "risk_groups.svg").exists()
     assert own.summary["verdict"][0].startswith("This is no independent test")
     assert labels.summary["target"]["score"] > 0.9
+    with pytest.raises(omicsnet.InputError, match="fdr plays no part"):
+        omicsnet.describe_subtypes(later, model=target_runs["risk"], describe={"fdr": 0.1})
     with pytest.raises(omicsnet.InputError, match="say where that is with labels="):
         omicsnet.describe_subtypes(
             {"rppa": later.layers["rppa"].values}, model=target_runs["classes"]

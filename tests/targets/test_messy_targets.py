@@ -77,6 +77,13 @@ def test_messy_files_give_the_tidy_files_predictions(study, study_folder, tmp_pa
     assert "1 of the labels" in repr(messy) and "'Unknown', which counts" in repr(messy)
 
 
+def test_a_measurement_whose_decimal_mark_is_unclear_is_refused(study, changed, tmp_path):
+    write_cohort(changed(study, ic50=[f"1,{100 + n}" for n in range(170)]), tmp_path / "cohort")
+
+    with pytest.raises(omicsnet.InputError, match="ic50 1,100 may set off decimals or thousands"):
+        omicsnet.fit_subtypes(tmp_path / "cohort", outcome="ic50")
+
+
 def test_a_patient_who_is_there_twice_never_trains_their_own_test(study):
     twin = study.complete_patients[0]
 

@@ -105,7 +105,7 @@ def _drivers(found: Assessment, explanation: Explanation, palette: Palette) -> I
         yield Text("The omics do not clearly beat chance, so these may well be noise.", "warning")
     features = explanation.features.replace({"output": palette.names})
     unit = {"classes": "Log odds", "risk": "Log hazard ratio", "numbers": "SDs"}[found.target.kind]
-    folds = "the folds" if len(found.by_fold) > 1 and "folds" in found.scheme else "the inner folds"
+    folds = "the folds" if "folds" in found.scheme else "the inner folds"
     caption = (
         "What one SD more of a feature adds, in the linear model nearest to the saved one. "
         f"Correlated features share an effect. On the right is the share of {folds} in which the "
