@@ -27,8 +27,9 @@ from omicsnet.training.ridges import Regression
 from omicsnet.training.runtime import Runtime
 from omicsnet.training.subsets import random_subsets
 
-# A normal prior on the learners' weights, since a few dozen events say little.
-_PRIOR_WEIGHTS, _PRIOR_SD = {"ridge": 0.6, "sparse": 0.0, "network": 0.2}, 0.25
+# A normal prior on the learners' weights, cut off at 0. A few dozen events say little, so the
+# others must earn their weight, and the sparse learner, which is the least steady, most of all.
+_PRIOR_WEIGHTS, _PRIOR_SD = {"ridge": 0.6, "sparse": -0.4, "network": 0.0}, 0.25
 # The ridge model keeps this much, so that patients are always ranked.
 _LEAST_RIDGE = 0.05
 _HAZARD_GRID = 200
