@@ -13,8 +13,6 @@ from omicsnet.model.head import CLINICAL, LAYER, OMICS, PLAIN, Head
 from omicsnet.prepare.target import Target
 from omicsnet.wording import counted, listed, words
 
-_ORDER = {"worse": 0, "unproven": 1, "better": 2}
-
 
 def assess(
     target: Target,
@@ -85,7 +83,7 @@ def _compare(
         figures = theirs + gain, theirs, gain, low, high
         result: Result = "better" if better else "worse" if high < 0 else "unproven"
         comparisons.append(Comparison(topic, rival, *figures, result))
-    return tuple(sorted(comparisons, key=lambda each: _ORDER[each.result]))
+    return tuple(sorted(comparisons, key=lambda each: each.result == "better"))
 
 
 def _sentences(
