@@ -63,7 +63,7 @@ def run(arguments: list[str]) -> None:
             "few features that vary together for the model to tell."
         )
     if settings.crosses:
-        print(calls["standardised_to"].iloc[0])
+        print(*calls["standardised_to"].unique(), sep="\n")
     if model.warning:
         print(model.warning)
     written = {"Calls": settings.out, "Embedding": settings.embedding, "Rebuilt": settings.rebuilt}

@@ -46,7 +46,7 @@ def with_recurrence(
         for name, layer in embedded.layers.items()
         for own in [as_read.layers[name]]
     }
-    cohort, again = replace(as_read, layers=layers), refit_settings(discovery, settings)
+    cohort, again = replace(as_read, layers=layers, study=None), refit_settings(discovery, settings)
     rows, names = {}, natural_order(study)
     with progress_bar("Leaving out each study", len(names)) as advance:
         for seed, name in enumerate(names, start=settings.seed + 1):
@@ -89,7 +89,7 @@ def _in_study(
     called = placed.probabilities.set_axis(order, axis=1).dropna().idxmax(axis=1)
     if called.empty:
         return pd.DataFrame()
-    validation = validate_across(platform, placed, called, sizes, settings.describe)
+    validation = validate_across([(platform, placed)], called, sizes, settings.describe)
     tested = validation.table.set_index("subtype")
     matched = compare_labels(labels, theirs)
     rows = tested.loc[matched.match].set_axis(matched.match.index)

@@ -4,7 +4,7 @@ A classifier sorts even noise by the markers, so some agreement with discovery i
 The null is therefore the same cohort with its features scrambled, assigned by the same model.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,13 +19,13 @@ from omicsnet.describe.signatures import (
     marker_effects,
     summarised_signatures,
 )
-from omicsnet.model.platforms import Placed, Platform
+from omicsnet.model.platforms import Placed, Platform, stacked
 from omicsnet.progress import progress_bar
 from omicsnet.settings.describe import DescribeSettings
 from omicsnet.stats.arrays import Floats
 from omicsnet.stats.contingency import chi_squared
 from omicsnet.stats.groups import divide
-from omicsnet.wording import listed
+from omicsnet.wording import counted, listed
 
 # Patients by features on the analysis scale, by layer.
 Values = Mapping[str, pd.DataFrame]
@@ -125,8 +125,7 @@ def validate(
 
 
 def validate_across(
-    platform: Platform,
-    placed: Placed,
+    readings: Sequence[tuple[Platform, Placed]],
     calls: pd.Series,
     sizes: pd.Series,
     settings: DescribeSettings,
@@ -134,11 +133,12 @@ def validate_across(
     seed: int = 0,
 ) -> Validation:
     """Do the same on another platform, with the markers among the features that both have."""
-    values = platform.values(placed)
-    signatures = summarised_signatures(platform.summaries, values, sizes)
+    values = stacked([platform.values(placed) for platform, placed in readings])
+    signatures = summarised_signatures(readings[0][0].summaries, values, sizes)
 
     def probabilities(scrambled: Values) -> pd.DataFrame:
-        return platform.probabilities(scrambled, placed).set_axis(sizes.index, axis=1)
+        found = (platform.probabilities(scrambled, placed) for platform, placed in readings)
+        return pd.concat(found).set_axis(sizes.index, axis=1)
 
     return validate(values, calls, signatures, probabilities, settings, seed=seed)
 
@@ -235,7 +235,7 @@ def _conclude(table: pd.DataFrame, patients: int, *, has_markers: bool) -> tuple
     sentences = [
         f"{'Validated' if validated else 'Not validated'}: the markers of {len(reproduced)} of "
         f"the {len(table)} subtypes recur here, beyond what scrambled data give, and those "
-        f"subtypes hold {held}% of the {called:,} patients called."
+        f"subtypes hold {held}% of the {counted(called, 'patient')} called."
     ]
     if not validated:
         sentences.append(f"It takes two or more subtypes that hold {_MIN_REPRODUCED_SHARE:.0%}.")

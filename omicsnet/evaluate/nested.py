@@ -21,6 +21,9 @@ from omicsnet.training.head import FittedHead, fit_head
 from omicsnet.training.head_inputs import encode_training_set
 from omicsnet.training.runtime import Runtime
 
+# The share of the errors in guessing a class that are left once the study is known.
+_GIVEN_AWAY = 0.1
+
 
 @dataclass(frozen=True)
 class Study:
@@ -50,6 +53,23 @@ class Fit:
     cohort: Cohort
 
 
+def _erased(target: Target, study: pd.Series | None) -> dict[str, str]:
+    """Warn of classes that the study gives away, since removing its effect removes them too."""
+    if study is None or target.kind != "classes":
+        return {}
+    counts = pd.crosstab(study, target.values["subtype"])
+    errors, without = (
+        counts.sum().sum() - best for best in (counts.max(axis=1).sum(), counts.sum().max())
+    )
+    if errors > _GIVEN_AWAY * without:
+        return {}
+    return {
+        "caution": "The study all but gives the class away, so the two cannot be told apart, and "
+        "removing the studies' effects also removes the classes' difference. prepare.study=null "
+        "leaves both in."
+    }
+
+
 def learn_and_test(
     study: Study,
     settings: TrainSettings,
@@ -58,7 +78,7 @@ def learn_and_test(
     stopwatch: Stopwatch,
 ) -> tuple[Fit, Assessment]:
     """Return the final fit, which with one split is also the one tested, and the assessment."""
-    splits, source = study.splits, study_of(study.cohort, settings.prepare)
+    splits, source = study.splits, study_of(study.cohort, settings.prepare.study)
 
     def fit(patients: pd.Index, runtime: Runtime) -> Fit:
         with stopwatch.stage("embed"):
@@ -81,7 +101,7 @@ def learn_and_test(
             twins = twins[twins.isin(test)]
             table, others = unguarded_calls(own.fitted.head, own.embedder, own.cohort, twins.index)
             table.insert(0, "fold", splits.fold[twins].to_numpy())
-            tables.append(table.assign(model=name))
+            tables.append(table)
             for rival, predicted in others.items():
                 rivals[rival].append(predicted)
     final = fits["test"] if splits.single else fit(splits.fold.index, runtime)
@@ -97,4 +117,5 @@ def learn_and_test(
         found = assess(study.target, held_out, whole, heads, scheme)
         folds = [] if splits.single else [own.fitted for own in fits.values()]
         explanation = explain(final.fitted, folds, found.scores, settings.panel.tolerance)
+    found = replace(found, sentences=_erased(study.target, source) | found.sentences)
     return final, replace(found, explanation=explanation, notes=(*study.notes, *final.notes))

@@ -13,8 +13,6 @@ from omicsnet.model.head import CLINICAL, LAYER, OMICS, PLAIN, Head
 from omicsnet.prepare.target import Target
 from omicsnet.wording import counted, listed, words
 
-_ORDER = {"worse": 0, "unproven": 1, "better": 2}
-
 
 def assess(
     target: Target,
@@ -24,8 +22,9 @@ def assess(
     scheme: str,
 ) -> Assessment:
     """`heads` are the models behind `held_out`, by fold, and `rivals` their rivals' predictions."""
-    scorer = Scorer(target, held_out["model"])
-    held_out = held_out.drop(columns="model")
+    # One model may serve several test sets.
+    by_model = held_out["fold"] if len(heads) > 1 else pd.Series(*heads, held_out.index)
+    scorer = Scorer(target, by_model)
     predicted = held_out[held_out.index.isin(target.patients) & (held_out["source"] != "withheld")]
     rivals = {name: own[own.index.isin(predicted.index)] for name, own in rivals.items()}
     scores = scorer.table({MODEL: predicted, **rivals}, predicted)
@@ -84,7 +83,7 @@ def _compare(
         figures = theirs + gain, theirs, gain, low, high
         result: Result = "better" if better else "worse" if high < 0 else "unproven"
         comparisons.append(Comparison(topic, rival, *figures, result))
-    return tuple(sorted(comparisons, key=lambda each: _ORDER[each.result]))
+    return tuple(sorted(comparisons, key=lambda each: each.result == "better"))
 
 
 def _sentences(
@@ -120,6 +119,6 @@ def _sentences(
     untested = {
         "clinical": "Clinical covariates were not compared: there are none. Name some with "
         "covariates=.",
-        "layer": "No single layer was compared: the model reads only one.",
+        "layer": "No single layer was compared: only one was used.",
     }
     return sentences | {topic: text for topic, text in untested.items() if topic not in sentences}

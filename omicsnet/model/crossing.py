@@ -15,27 +15,26 @@ from omicsnet.model import storage
 from omicsnet.model.calls import Guarded, calls_from, guard
 from omicsnet.model.guards import judge_layer
 from omicsnet.model.head_calls import Calls, at_times, guarded_calls
-from omicsnet.model.platforms import MIN_PATIENTS, Calibration, Placed, Platform
+from omicsnet.model.platforms import MIN_PATIENTS, Calibration, Placed, Platform, stacked
 from omicsnet.model.stated_mix import given_mix, in_words, matched_patients, read_training
 from omicsnet.model.summaries import LayerSummary, summarise
-from omicsnet.prepare.studies import study_of, without_study_effects
+from omicsnet.prepare.studies import study_of
 from omicsnet.settings.predict import PredictSettings
-from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.stats.arrays import Floats
 from omicsnet.wording import counted, listed, words
 
 if TYPE_CHECKING:
     from omicsnet.model.subtype_model import SubtypeModel
 
-_STATE_IT = "State the case mix with match.mix, or with match.cohort and match.column."
+_NAMED = 3
 
 
 @dataclass(frozen=True)
 class Crossing:
     """A cohort as read through another platform."""
 
-    platform: Platform
-    placed: Placed
+    # For each study: how it was read, and what came of that.
+    readings: list[tuple[Platform, Placed]]
     # The model's own features on the training scale, with the absent ones predicted.
     values: dict[str, pd.DataFrame]
     calls: Calls
@@ -44,21 +43,41 @@ class Crossing:
 
 
 def cross(model: "SubtypeModel", cohort: Cohort, settings: PredictSettings) -> Crossing:
-    """Call patients by rank, by a saved calibration, or by one from the cohort itself."""
-    names, profiles = _class_names(model), model.profiles(settings)
-    summaries, mix = _summaries_and_mix(model, cohort, settings, names)
+    """Call patients by rank, by a saved calibration, or by one from their own study."""
+    summaries, mix = _summaries_and_mix(model, cohort, settings, _class_names(model))
     if settings.calibration is not None:
-        platform = Platform(summaries, _load(settings.calibration, model))
-    else:
-        if cohort.study is None:
-            cohort = without_study_effects(cohort, study_of(cohort, PrepareSettings()))
-        platform = Platform.estimate(summaries, cohort, mix)
-        if mix is not None and platform.calibration is None and not platform.faults:
-            raise InputError(
-                f"A case mix is stated, but matching needs {MIN_PATIENTS} or more patients with a "
-                f"layer whose features the model knows, and {cohort.name} has none such. Leave "
-                "out match.*, and give platform=other."
-            )
+        platform = Platform.saved(summaries, cohort, _load(settings.calibration, model))
+        return _through(platform, model, cohort, settings)
+    study, parts = study_of(cohort, settings.study), {}
+    slices = model.head is not None and not model.subtypes
+    for name, own in [("", None)] if study is None else study.groupby(study):
+        some = cohort if own is None else cohort.subset(own.index)
+        platform = Platform.estimate(summaries, some, mix, slices=slices)
+        parts[name] = _through(platform, model, some, settings)
+    readings = [reading for part in parts.values() for reading in part.readings]
+    if mix is not None and not any(own.calibration or own.faults for own, _ in readings):
+        raise InputError(
+            f"A case mix is stated, but matching needs {MIN_PATIENTS} or more patients with a "
+            f"layer whose features the model knows, and {cohort.name} has none such. Leave "
+            "out match.*, and give platform=other."
+        )
+    if study is None:
+        return parts[""]
+    tables, rivals = zip(*(part.calls for part in parts.values()), strict=True)
+    said = " ".join(f"{name}: {part.description}" for name, part in list(parts.items())[:_NAMED])
+    rest = " The table of calls has the others." * (len(parts) > _NAMED)
+    return Crossing(
+        readings,
+        stacked([part.values for part in parts.values()]),
+        (pd.concat(tables).reindex(cohort.patients), stacked(rivals)),
+        f"Each of the {len(parts)} studies was matched apart. {said}{rest}",
+    )
+
+
+def _through(
+    platform: Platform, model: "SubtypeModel", cohort: Cohort, settings: PredictSettings
+) -> Crossing:
+    names, profiles = _class_names(model), model.profiles(settings)
     placed = platform.place(cohort)
     accuracy = placed.accuracy if model.subtypes else placed.correlation
     values = {
@@ -76,16 +95,22 @@ def cross(model: "SubtypeModel", cohort: Cohort, settings: PredictSettings) -> C
         assert head is not None
         guarded = _with_calls(guarded, values, model, cohort, settings)
         table, rivals = guarded_calls(head, model.assigner, cohort, values, guarded)
-    used = {name for layers in table["layers"] for name in layers.split(",")} | set(summaries)
+    used = {name for layers in table["layers"] for name in layers.split(",")} | set(
+        platform.summaries
+    )
     unused = [name for name in profiles if name in cohort.layers and name not in used]
     description = _description(platform, placed, accuracy, names, model, settings, unused)
     table = table.assign(expected_accuracy=accuracy, standardised_to=description)
-    return Crossing(platform, placed, values, (table, rivals), description)
+    return Crossing([(platform, placed)], values, (table, rivals), description)
 
 
 def save_calibration(crossing: Crossing, model: "SubtypeModel", folder: Path) -> None:
     """Write the calibration, for later patients from the same laboratory."""
-    calibration = crossing.platform.calibration
+    if len(crossing.readings) > 1:
+        raise InputError("A calibration is one study's. Give that study alone, or study=null.")
+    if not model.summaries:
+        raise InputError("A model from omicsnet 0.2.0 can use no calibration. Train again.")
+    calibration = crossing.readings[0][0].calibration
     if calibration is None or (crossing.calls[0]["source"] == "withheld").all():
         raise InputError(
             f"There is no calibration to save: it takes {MIN_PATIENTS} or more patients who can be "
@@ -95,9 +120,12 @@ def save_calibration(crossing: Crossing, model: "SubtypeModel", folder: Path) ->
 
 
 def _load(place: str, model: "SubtypeModel") -> Calibration:
-    if not ((folder := Path(place).expanduser()) / storage.DESCRIPTION).is_file():
-        raise InputError(f"calibration={place} is no folder that save_calibration= wrote.")
-    calibration = storage.load(Calibration, folder)
+    try:
+        calibration = storage.load(Calibration, Path(place).expanduser())
+    except (InputError, NotADirectoryError):
+        raise InputError(
+            f"calibration={place} is no folder that save_calibration= wrote, or it is damaged."
+        ) from None
     if calibration.model != _digest(model):
         raise InputError(f"calibration={place} was made for another model. Make it again.")
     return calibration
@@ -177,9 +205,11 @@ def _guarded(
             f"min_accuracy is {least:.2f}."
         )
     if (own := platform.calibration) and own.refuted:
+        remedy = "State another" if settings.match.given else "State its own"
         reasons[:] = (
-            f"The cohort does not vary as the {own.mix_from} case mix would "
-            f"({in_words(own.mixes.mean(axis=0), names)}), as when it holds a single subtype. {_STATE_IT}"
+            f"The cohort is at odds with the {own.mix_from} case mix, as when a single subtype is "
+            f"taken for several, or the reverse. {remedy} with match.mix or match.cohort, or give "
+            "values that are not centred and no match.*."
         )
     sizes = pd.Series({name: len(own.features) for name, own in platform.summaries.items()})
     usable, withheld = placed.features > 0, (reasons != "") & settings.withhold

@@ -9,8 +9,6 @@ from omicsnet.stats.arrays import Floats
 
 # The mixture is only roughly true, so a cohort's shape counts as that of this many patients.
 _SHAPE_PATIENTS = 20
-# Before the cohort is seen, each class has this many patients on average: any mix is plausible.
-_PRIOR_PATIENTS = 0.5
 _DRAWS, _STAGES, _STEPS = 200, 10, (1.0, 0.3)
 
 
@@ -35,9 +33,12 @@ class MixLikelihood:
         levels = mixes @ self.of_mean[0] - (mixes @ self.mean_gram * mixes).sum(axis=1) / 2
         return np.asarray(shape * min(len(self.products), _SHAPE_PATIENTS) + levels)
 
-    def draws(self, shares: Floats) -> Floats:
-        """Draw mixes from the posterior by sequential Monte Carlo, under a Dirichlet prior."""
-        generator, counts = np.random.default_rng(0), _PRIOR_PATIENTS * len(shares) * shares + 0.05
+    def draws(self, shares: Floats, patients: float) -> Floats:
+        """Draw mixes from the posterior, by sequential Monte Carlo.
+
+        The prior is Dirichlet's, as if so many patients had been seen with these shares.
+        """
+        generator, counts = np.random.default_rng(0), patients * shares + 0.05
         logs = np.log(generator.dirichlet(counts, _DRAWS) + 1e-12)
         fit, heats = self(np.exp(logs)), np.linspace(0, 1, _STAGES + 1) ** 3
         for heat, rise in zip(heats[1:], np.diff(heats), strict=True):

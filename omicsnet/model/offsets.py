@@ -70,6 +70,12 @@ class Evidence:
         left, basis = self.scores - factors @ self.summary.loadings.T, np.linalg.qr(self.lost)[0]
         return np.asarray(left - left @ basis @ basis.T)
 
+    def misfit(self) -> Floats:
+        """Return each patient's mean square beyond the factors, over what is expected."""
+        sums, precision = self._likelihood
+        factors = np.linalg.solve(np.eye(len(precision)) + precision, sums.T).T
+        return np.asarray((np.square(self.left(factors)) / self.variances).mean(axis=1))
+
     def noise(self) -> Floats:
         """Estimate the variance of each score from what the factors leave."""
         sums, precision = self._likelihood

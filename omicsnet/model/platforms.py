@@ -1,6 +1,6 @@
 """Placing patients from another platform by a model's summaries, with no retraining."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
@@ -20,8 +20,13 @@ MIN_PATIENTS = 10
 MIN_FEATURES = 10
 # A patient who lacks up to this share of a calibration's features is given their means.
 _FEW_ABSENT = 0.05
-# A case mix is refuted where another's log likelihood is this much higher.
-_REFUTED = 5
+# A case mix is refuted where others have a log likelihood this much higher, and put this share of
+# the patients elsewhere, beyond sampling error.
+_REFUTED, _OTHER_MIX = 5, 0.15
+# What the training mix counts for, in patients per class: any mix of subtypes is plausible.
+_PRIOR_PATIENTS = {False: 0.5, True: 10}
+# A calibration does not serve a patient who departs from it by this many times its variances.
+_MISFIT = 4
 _DRAWS, _MIXES = 2000, 50
 
 
@@ -68,34 +73,41 @@ class Platform:
     faults: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def estimate(
-        cls, summaries: Mapping[str, LayerSummary], cohort: Cohort, mix: Floats | None = None
+    def saved(
+        cls, summaries: Mapping[str, LayerSummary], cohort: Cohort, calibration: Calibration
     ) -> Self:
-        """Calibrate each layer that enough patients have. `mix` states the case mix."""
-        layers, faults = {}, {}
-        for name, summary in summaries.items():
-            if name not in cohort.layers or len(cohort.layers[name].patients) < MIN_PATIENTS:
-                continue
-            values = cohort.layers[name].analysed.reindex(columns=list(summary.features))
-            kept = np.flatnonzero((values.notna().mean() > 0.5) & (values.std() > 0))
-            if len(kept) >= MIN_FEATURES:
-                layer = CohortLayer(summary.keeping(kept), values.to_numpy(float)[:, kept])
-                layers[name] = layer
-                if not layer.has_patterns():
-                    del layers[name]
-                    faults[name] = "lacks the training patterns, as with noise or the wrong names"
+        """Use an earlier cohort's calibration, but still look for wrong names in this one."""
+        return cls(dict(summaries), calibration, _cohort_layers(summaries, cohort)[1])
+
+    @classmethod
+    def estimate(
+        cls,
+        summaries: Mapping[str, LayerSummary],
+        cohort: Cohort,
+        mix: Floats | None = None,
+        *,
+        slices: bool = False,
+    ) -> Self:
+        """Calibrate each layer that enough patients have. `mix` states the case mix.
+
+        Where the classes are only `slices` of a score, a cohort's shape says little of their mix.
+        """
+        layers, faults = _cohort_layers(summaries, cohort)
         if not layers:
             return cls(dict(summaries), None, faults)
         best = max(layers.values(), key=_says_of_mix)
-        shares = best.summary.shares
-        stated = (shares if mix is None else mix)[None]
-        likelihood = best.mix_likelihood(shares)
-        mixes, estimated = likelihood.draws(shares), mix is None and best.levels is not None
+        shares, estimated = best.summary.shares, mix is None and best.levels is not None
+        likelihood, prior = best.mix_likelihood(shares), _PRIOR_PATIENTS[slices] * len(shares)
+        mixes, refuted = likelihood.draws(shares, prior), False
         if estimated:
-            mixes, refuted = best.mix_likelihood(mixes.mean(axis=0)).draws(shares), False
+            mixes = best.mix_likelihood(mixes.mean(axis=0)).draws(shares, prior)
         else:
-            excess = likelihood(mixes).mean() - likelihood(0.95 * stated + 0.05 * shares)[0]
-            mixes, refuted = stated, bool(excess > _REFUTED)
+            # A cohort is a sample, so its own mix is only near that of its population.
+            stated, free = shares if mix is None else mix, mixes
+            mixes = likelihood.draws(stated, len(best.standard))
+            apart = np.abs(free - stated).sum(axis=1).mean() / 2
+            excess = likelihood(free).mean() - likelihood(0.97 * stated[None] + 0.03 * shares)[0]
+            refuted = bool(excess > _REFUTED and apart > _OTHER_MIX + len(best.standard) ** -0.5)
         calibration = Calibration(
             {name: layer.calibration(mixes.mean(axis=0)) for name, layer in layers.items()},
             mixes,
@@ -119,9 +131,10 @@ class Platform:
                 continue
             values = cohort.layers[name].analysed
             evidence[name] = [] if name in self.faults else list(self._read(name, values))
+            calibrated = self.calibration is not None and name in self.calibration.layers
             for patient in values.index.difference([p for some, _ in evidence[name] for p in some]):
                 fault = self.faults.get(name) or _unread(
-                    summary, values.loc[patient].dropna().index
+                    summary, values.loc[patient].dropna().index, calibrated
                 )
                 faults.loc[patient, name] = fault
         return replace(self._combined(evidence, cohort.patients), faults=faults)
@@ -156,9 +169,9 @@ class Platform:
 
     def probabilities(self, values: LayerValues, like: Placed) -> pd.DataFrame:
         """Place other values on the training scale, such as scrambled ones, with the same noise."""
-        evidence: dict[str, list[tuple[pd.Index, Evidence]]] = {name: [] for name in values}
+        evidence: dict[str, list[tuple[pd.Index, Evidence]]] = {n: [] for n in values}
         for name, frame in values.items():
-            for patients, own in like.evidence[name]:
+            for patients, own in like.evidence.get(name, ()):
                 some = frame.loc[frame.index.intersection(patients), list(own.summary.features)]
                 scores = np.nan_to_num((some.to_numpy() - own.summary.mean) / own.summary.spread)
                 evidence[name].append((some.index, replace(own, scores=scores)))
@@ -173,14 +186,17 @@ class Platform:
         together = (np.isnan(cells).mean(axis=1) <= _FEW_ABSENT) & bool(own)
         if own and together.any():
             scores = np.nan_to_num(cells[together])
-            yield values.index[together], Evidence(summary, scores, own.variances, own.lost)
+            evidence = Evidence(summary, scores, own.variances, own.lost)
+            if (fits := evidence.misfit() < _MISFIT).any():
+                yield values.index[together][fits], replace(evidence, scores=scores[fits])
         for row in np.flatnonzero(~together):
             if len(kept := np.flatnonzero(np.isfinite(cells[row]))) < MIN_FEATURES:
                 continue
             part, scores = summary.keeping(kept), cells[row, kept]
             if own:
                 evidence = Evidence(part, scores[None], own.variances[kept], own.lost[kept])
-                yield values.index[[row]], evidence
+                if evidence.misfit()[0] < _MISFIT:
+                    yield values.index[[row]], evidence
             elif ranked := from_ranks(part, scores):
                 yield values.index[[row]], ranked
 
@@ -227,6 +243,25 @@ class Platform:
         )
 
 
+def _cohort_layers(
+    summaries: Mapping[str, LayerSummary], cohort: Cohort
+) -> tuple[dict[str, CohortLayer], dict[str, str]]:
+    """Return the layers that enough patients have, and why any of them cannot be read."""
+    layers, faults = {}, {}
+    for name, summary in summaries.items():
+        if name not in cohort.layers or len(cohort.layers[name].patients) < MIN_PATIENTS:
+            continue
+        values = cohort.layers[name].analysed.reindex(columns=list(summary.features))
+        kept = np.flatnonzero((values.notna().mean() > 0.5) & (values.std() > 0))
+        if len(kept) >= MIN_FEATURES:
+            layer = CohortLayer(summary.keeping(kept), values.to_numpy(float)[:, kept])
+            if layer.has_patterns():
+                layers[name] = layer
+            else:
+                faults[name] = "lacks the training patterns, as with noise or the wrong names"
+    return layers, faults
+
+
 def _says_of_mix(layer: CohortLayer) -> tuple[bool, float]:
     shares = layer.summary.shares
     gram = layer.centred(shares).discriminants()[1]
@@ -241,14 +276,18 @@ def _expected_accuracy(gram: Floats) -> float:
     return float(np.mean((gram[classes] + noise - gram.diagonal() / 2).argmax(axis=1) == classes))
 
 
-def _unread(summary: LayerSummary, features: pd.Index) -> str:
+def _unread(summary: LayerSummary, features: pd.Index, calibrated: bool) -> str:
     """Say why a patient's layer could not be read."""
+    if len(summary.features) < MIN_FEATURES:
+        return f"has too few features in the model: another platform needs {MIN_FEATURES}"
     if (count := features.isin(summary.features).sum()) < MIN_FEATURES:
         return (
             f"has {count} of the model's features, and {MIN_FEATURES} are needed: the file has "
             f"{examples(features, 3) or 'none'}, and the model {examples(summary.features, 3)} "
             "(for probes, put the platform's GPL table beside the data, or give a feature_map)"
         )
+    if calibrated:
+        return "is unlike the cohort of the calibration, as with other names or preprocessing"
     remedy = f"call {MIN_PATIENTS} or more patients together, or give a saved calibration="
     if not has_levels(summary.mean, summary.spread):
         return f"cannot be read by rank, as the training values were centred by feature ({remedy})"
@@ -256,3 +295,9 @@ def _unread(summary: LayerSummary, features: pd.Index) -> str:
         "does not rank the features as the training data do: the values may be centred by "
         f"feature, wrongly named or noise (if centred, {remedy})"
     )
+
+
+def stacked(parts: Sequence[Mapping[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    """Put the tables of one name below each other."""
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {name: pd.concat(part[name] for part in parts if name in part) for name in names}

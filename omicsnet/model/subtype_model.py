@@ -254,6 +254,9 @@ class SubtypeModel:
         if assigner.embedder is None:
             raise InputError("A panel has no embedding, and rebuilds nothing. Leave out panel=.")
         cohort = read_cohort(cohort, expected=self.expected(settings))
+        if self.parent is not None:
+            above = self.parent.assign(cohort, self._for_parent(settings))["subtype"]
+            cohort = cohort.subset(above.index[above == self.within])
         used = self.assign_with_rivals(cohort, settings)[0].query("source != 'withheld'")["layers"]
         values = {}
         for name, frame in self.analysed(cohort, settings).items():

@@ -11,12 +11,11 @@ from omicsnet.cohort.data import STUDY, Cohort, Layer
 from omicsnet.errors import InputError
 from omicsnet.prepare.alignment import shared_groups
 from omicsnet.prepare.components import principal_components
-from omicsnet.settings.prepare import PrepareSettings
 from omicsnet.stats.arrays import Floats
 from omicsnet.wording import counted
 
-# Smaller studies are taken together, as one.
-_MIN_PATIENTS, _OTHERS = 10, "other"
+# A smaller study's effect cannot be told from its patients' own values.
+_MIN_PATIENTS, _FEWEST_FITTED = 5, 3
 # A study lacks a feature that is missing in more than this share of its patients.
 _LACKING = 0.5
 # A feature's scale in a study is shrunk to the study's usual one, as by this many patients.
@@ -24,20 +23,35 @@ _PRIOR_PATIENTS = 20
 _FEATURES, _COMPONENTS = 2000, 10
 
 
-def study_of(cohort: Cohort, settings: PrepareSettings) -> pd.Series | None:
+def study_of(cohort: Cohort, column: str | None) -> pd.Series | None:
     """Return every patient's study, or None unless there are several."""
-    if settings.study is None or (settings.study == STUDY and STUDY not in cohort.clinical):
+    if column is None or (column == STUDY and STUDY not in cohort.clinical):
         return None
-    column = cohort.column(settings.study, setting="prepare.study").map(as_text, na_action="ignore")
-    study = column.where(column.map(column.value_counts()) >= _MIN_PATIENTS, _OTHERS)
-    if (study == _OTHERS).sum() < _MIN_PATIENTS:  # too few to have an effect of their own
-        study = study.replace(_OTHERS, study.mode()[0])
-    if study.nunique() < 2 and settings.study != STUDY:
+    study = cohort.column(column, setting="prepare.study").map(as_text).replace("", "unknown")
+    # Values that few patients share are their numbers within a study.
+    if study.nunique() > 1 and study.map(study.value_counts()).median() >= _MIN_PATIENTS:
+        return study
+    if column != STUDY:
         raise InputError(
-            f"prepare.study names {settings.study!r}, which has no two values of {_MIN_PATIENTS} "
-            "patients or more. Name a column of studies."
+            f"The studies are to be in {column!r}, which has {counted(study.nunique(), 'value')} "
+            f"among {len(study):,} patients. Name a column that puts them in several groups."
         )
-    return study if study.nunique() > 1 else None
+    return None
+
+
+def without_small_studies(cohort: Cohort, column: str | None) -> Cohort:
+    """Leave out the studies that are too small to be put on the others' scale."""
+    if cohort.study is not None or (study := study_of(cohort, column)) is None:
+        return cohort
+    small = study.map(study.value_counts()) < _MIN_PATIENTS
+    if not small.any():
+        return cohort
+    note = (
+        f"Left out {counted(small.sum(), 'patient')} of studies with under {_MIN_PATIENTS} "
+        f"({examples(study[small].unique())}); predict with platform=other can call them."
+    )
+    steps = (*cohort.attrition, (f"in a study of {_MIN_PATIENTS} or more", int((~small).sum())))
+    return replace(cohort.subset(study.index[~small]), attrition=steps, notes=(*cohort.notes, note))
 
 
 def without_study_effects(
@@ -50,7 +64,7 @@ def without_study_effects(
 
     The groups are sought in `layers`. The effects are those of the patients `fitted_to`.
     """
-    if study is None or (study := study[cohort.patients]).nunique() < 2:
+    if cohort.study is not None or study is None or (study := study[cohort.patients]).nunique() < 2:
         return cohort
     training = study if fitted_to is None else study[study.index.isin(fitted_to)]
     adjusted, tables = {}, {}
@@ -62,16 +76,21 @@ def without_study_effects(
         adjusted[name] = replace(layer, values=layer.values[features])
         if layer.scale in ("binary", "calls"):
             notes.append(f"{name}: calls are not adjusted for the study.")
-        elif study[layer.patients].nunique() > 1 and layer.patients.isin(training.index).any():
-            tables[name] = _Table(layer.analysed[features], training)
+        elif study[layer.patients].nunique() > 1:
+            own = training[training.index.isin(layer.patients)]
+            if len(own := own[own.map(own.value_counts()) >= _FEWEST_FITTED]):
+                tables[name] = _Table(layer.analysed[features], own)
     showing = [table for name, table in tables.items() if layers is None or name in layers]
     # A study's SDs include the differences between its groups, so both are found again.
     for _ in range(2):
-        groups, alike = _groups(
-            [t for t in showing if len(t.sizes) == training.nunique()], training
-        )
+        found = {}
         for table in tables.values():
-            table.fit(groups, alike)
+            # The groups come from the layers that all of this layer's studies have.
+            if (names := frozenset(table.sizes.index)) not in found:
+                common = [other for other in showing if names <= set(other.sizes.index)]
+                found[names] = _groups(common or [table], training[training.isin(names)])
+        for table in tables.values():
+            table.fit(*found[frozenset(table.sizes.index)])
     for name, table in tables.items():
         layer = cohort.layers[name]
         values = table.adjusted(layer.analysed[table.means.columns], study)
@@ -153,7 +172,8 @@ def _groups(tables: list[_Table], study: pd.Series) -> tuple[pd.DataFrame, pd.In
         axes = found.loadings[:, : found.signal]
         scores.append((standard @ axes).reindex(study.index, fill_value=0).to_numpy())
         # Offsets that are independent between features hardly move a study along these axes.
-        means = table.means[features].sub(table.means[features].mean(axis=1), axis=0)
+        means = table.means.loc[names, features]
+        means = means.sub(means.mean(axis=1), axis=0)
         apart = ((means - means.mean()) / table.spreads[features].mean()).to_numpy()
         implied.append(apart @ axes)
         off_axes = np.square(apart - implied[-1] @ axes.T).mean(axis=1)

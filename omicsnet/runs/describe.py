@@ -67,7 +67,7 @@ def describe(
             model.expected(replace(settings.for_prediction(), layers=None)) if model else None
         )
         cohort = load_cohort(source, references, None, settings.layers, expected)
-        cohort = chosen_patients(cohort, settings)
+        cohort = chosen_patients(cohort, settings, settings.for_prediction() if model else None)
         check_settings_against(cohort, settings, references)
     own = settings.model and is_record_of(Path(settings.model), cohort)
     if own and not settings.for_prediction().crosses:
@@ -76,10 +76,10 @@ def describe(
 
     with use_threads(settings.threads, stopwatch):
         results = checked(cohort, settings, Runtime(), stopwatch)
-        if model is None or (settings.for_prediction().crosses and not settings.calibration):
+        if model is None:
             results = on_one_scale(results, Runtime(), stopwatch)
         else:  # The model reads the values as they are, but survival is still stratified.
-            study = study_of(cohort, settings.prepare)
+            study = study_of(cohort, settings.prepare.study)
             results = replace(results, cohort=replace(cohort, study=study))
         if model is not None and model.head is not None:
             from omicsnet.runs.rescore import score_model
@@ -92,6 +92,9 @@ def describe(
             run = validate_run(
                 results, Path(str(settings.model)), model, settings.for_prediction(), stopwatch
             )
+            # The markers are not to be those of a study.
+            as_read = replace(run.results, cohort=replace(run.results.cohort, study=None))
+            run = replace(run, results=on_one_scale(as_read, Runtime(), stopwatch))
         else:
             name = str(settings.labels)
             table, origin = find_labels(name, cohort) if labels is None else (labels, name)

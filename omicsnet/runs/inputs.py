@@ -15,11 +15,13 @@ from omicsnet.cohort.read import Expected, read_cohort
 from omicsnet.cohort.references import References
 from omicsnet.cohort.studies import join_studies
 from omicsnet.errors import InputError
+from omicsnet.prepare.studies import without_small_studies
 from omicsnet.runs.cache import fingerprint
 from omicsnet.runs.folder import SUBTYPES, is_finished
 from omicsnet.runs.jobs import read_subtypes
 from omicsnet.runs.threads import default_threads
 from omicsnet.runs.within import members, with_parent_inputs
+from omicsnet.settings.predict import PredictSettings
 from omicsnet.settings.train import IN_MEMORY, TrainSettings
 from omicsnet.training.runtime import Runtime
 
@@ -60,9 +62,14 @@ def training_inputs(
     return chosen_patients(cohort, settings), references
 
 
-def chosen_patients(cohort: Cohort, settings: TrainSettings) -> Cohort:
-    """Apply `include`, `exclude` and `within`."""
-    return members(subgroup(cohort, settings.include, settings.exclude), settings.within)
+def chosen_patients(
+    cohort: Cohort, settings: TrainSettings, predicting: PredictSettings | None = None
+) -> Cohort:
+    """Apply `include`, `exclude` and `within`. `predicting` is for a model that reads the cohort."""
+    cohort = subgroup(cohort, settings.include, settings.exclude)
+    if predicting is None:
+        cohort = without_small_studies(cohort, settings.prepare.study)
+    return members(cohort, settings.within, predicting)
 
 
 def cohort_identity(cohort: Cohort) -> str:

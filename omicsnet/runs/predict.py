@@ -37,7 +37,7 @@ def predict_calls(
     """`source` is a cohort held in memory, in place of `settings.cohort`."""
     if source is None and settings.cohort is None:
         raise InputError("predict needs cohort=DIR: the patients to assign.")
-    source = Path(str(settings.cohort)).expanduser() if source is None else source
+    source = settings.cohort if source is None else source
     expected = model.expected(settings)
     places = (settings.out, settings.embedding, settings.rebuilt, settings.save_calibration)
     paths = [Path(place).expanduser().resolve() for place in places if place is not None]

@@ -1,6 +1,6 @@
 """A saved model of a target, scored in another cohort."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pandas as pd
@@ -14,10 +14,30 @@ from omicsnet.prepare.target import Target
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
 from omicsnet.runs.folder import PREDICTIONS
+from omicsnet.runs.jobs import defining_values
 from omicsnet.runs.result import Run
 from omicsnet.runs.study import read_target
 from omicsnet.settings.predict import PredictSettings
+from omicsnet.settings.train import TrainSettings
 from omicsnet.wording import counted, listed
+
+_READ = (
+    "cohort",
+    "model",
+    "labels",
+    "outcome",
+    "times",
+    "layers",
+    "match",
+    "reference",
+    "report",
+    "platform",
+    "calibration",
+    "min_accuracy",
+    "include",
+    "exclude",
+    "within",
+)
 
 
 def score_model(
@@ -31,6 +51,7 @@ def score_model(
     """Score a saved model in `results.cohort`, on the patients who have its target."""
     cohort, settings, head = results.cohort, results.settings, model.head
     assert head is not None
+    _refuse_unread(settings)
     with stopwatch.stage("verdict"):
         target = _target_of(model, results, labels)
         calls, rivals = model.assign_with_rivals(cohort, options)
@@ -46,12 +67,12 @@ def score_model(
                 f"{cohort.name} cannot score the model: among the patients with a prediction, "
                 f"{lack}.{why}"
             )
-        held_out = calls.assign(model="test")
+        held_out = calls.copy()
         held_out.insert(0, "fold", "test")
         scored = at_times(head, settings.times)
         assert scored is not None
         found = assess(target, held_out, rivals, {"test": scored}, f"of {cohort.name}")
-    matching = calls["standardised_to"].iloc[0] if options.crosses else None
+    matching = " ".join(calls["standardised_to"].unique()) if options.crosses else None
     caveats = [model.warning or "", matching or ""]
     if seen := _training_patients(run).isin(target.patients.drop(withheld.index)).sum():
         caveats.append(
@@ -77,6 +98,13 @@ def score_model(
     settings = replace(settings, report=style)
     results = replace(results, matching=matching)
     return Run(replace(results, settings=settings, assessment=found, labels_source=run.name))
+
+
+def _refuse_unread(settings: TrainSettings) -> None:
+    given, defaults = (defining_values(asdict(each)) for each in (settings, type(settings)()))
+    for key, value in given.items():
+        if key.split(".")[0] not in _READ and value != defaults.get(key):
+            raise InputError(f"{key} plays no part in scoring a model of a target. Leave it out.")
 
 
 def _target_of(model: SubtypeModel, results: Contents, labels: pd.Series | None) -> Target:

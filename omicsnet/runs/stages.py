@@ -68,7 +68,10 @@ def analyse(
         verdict = judge(
             cohort, labels, fit.discovery, settings, references=references, runtime=runtime
         )
-        if cohort.study is not None and labels.nunique() > 1:
+        if (
+            cohort.study is not None
+            and min(cohort.study[cohort.patients].nunique(), labels.nunique()) > 1
+        ):
             from omicsnet.describe.recurrence import with_recurrence
 
             verdict = with_recurrence(
@@ -99,7 +102,7 @@ def checked(
 def on_one_scale(results: Contents, runtime: Runtime, stopwatch: Stopwatch) -> Contents:
     """Take the studies' effects out of the cohort, if it has several."""
     cohort, settings = results.cohort, results.settings
-    if (study := study_of(cohort, settings.prepare)) is None:
+    if cohort.study is not None or (study := study_of(cohort, settings.prepare.study)) is None:
         return results
     with stopwatch.stage("prepare"):
         cohort = runtime.cached(without_study_effects, cohort, study, settings.layers)

@@ -46,9 +46,7 @@ def validate_run(
             validation = validate(values, called, profile, model.probabilities, own, seed=seed)
         else:
             sizes = pd.Series(profile.patients, profile.subtypes).reindex(model.subtypes)
-            found = validate_across(
-                crossing.platform, crossing.placed, called, sizes, own, seed=seed
-            )
+            found = validate_across(crossing.readings, called, sizes, own, seed=seed)
             validation = replace(found, conclusion=f"{found.conclusion} {crossing.description}")
         verdict = _outcomes(results, labels) if labels.nunique() > 1 else None
     if labels.empty:

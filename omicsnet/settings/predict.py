@@ -52,8 +52,8 @@ class MatchSettings:
 class PredictSettings:
     # A run folder, or its model folder.
     model: str | None = None
-    # The new patients: a folder of tables or a cohort.yaml.
-    cohort: str | None = None
+    # The new patients: a folder of tables or a cohort.yaml, or a list of several studies.
+    cohort: str | list[str] | None = None
     # The table of calls to write: comma-separated if it ends in .csv, else tab-separated.
     out: str | None = None
     # A table to write the called patients' coordinates into.
@@ -77,6 +77,8 @@ class PredictSettings:
     # On another platform, a call is withheld where less accuracy than this is to be expected; null
     # is halfway between chance and 1.
     min_accuracy: Share | None = None
+    # The clinical column of studies, each of which is matched apart; null takes the cohort as one.
+    study: str | None = "study"
     # A new folder in which to keep this cohort's calibration, for later patients of its laboratory.
     save_calibration: str | None = None
     # Such a folder. It implies `platform=other`.
@@ -84,8 +86,8 @@ class PredictSettings:
     match: MatchSettings = field(default_factory=MatchSettings)
 
     def __post_init__(self) -> None:
-        for name in ("min_accuracy", "save_calibration"):
-            if getattr(self, name) is not None and not self.crosses:
+        for name in ("min_accuracy", "save_calibration", "study"):
+            if getattr(self, name) != getattr(PredictSettings, name) and not self.crosses:
                 raise ValueError(f"{name} is read only with platform=other. Add that.")
         if self.crosses and self.min_coverage != PredictSettings.min_coverage:
             raise ValueError("Another platform is judged by min_accuracy. Leave out min_coverage.")

@@ -211,7 +211,8 @@ class DescribeCommandSettings(TrainSettings):
     def for_prediction(self) -> PredictSettings:
         """Return the settings with which `model` assigns the patients."""
         names = ("reference", "layers", "times", "platform", "min_accuracy", "calibration", "match")
-        return PredictSettings(**{name: getattr(self, name) for name in names})
+        settings = PredictSettings(**{name: getattr(self, name) for name in names})
+        return replace(settings, study=self.prepare.study) if settings.crosses else settings
 
     @property
     def has_target(self) -> bool:

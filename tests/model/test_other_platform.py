@@ -227,3 +227,31 @@ def test_a_risk_is_carried_over_too(cohort, training, array):
 def test_settings_that_cannot_serve_are_refused(model, array, settings, message):
     with pytest.raises(omicsnet.InputError, match=message):
         omicsnet.predict(model, {"mrna": array}, **settings)
+
+
+@pytest.mark.parametrize("patients", [3, 100])
+def test_a_calibration_does_not_serve_other_names(model, array, patients, tmp_path):
+    other(model, array, save_calibration=tmp_path / "lab")
+    shuffled = array[:patients].set_axis(
+        np.random.default_rng(0).permutation(array.columns), axis=1
+    )
+
+    calls = omicsnet.predict(model, {"mrna": shuffled}, calibration=tmp_path / "lab")
+
+    assert calls["subtype"].isna().all()
+
+
+def test_each_study_keeps_its_own_case_mix(model, array, native):
+    studies = [{"mrna": array[native == subtype]} for subtype in ("C1", "C2")]
+
+    assert standing(omicsnet.predict(model, studies, platform="other"), native) > 0.95
+    run = omicsnet.predict(model, studies, platform="other", study=None)
+    assert run["standardised_to"].nunique() == 1
+
+
+def test_small_centred_samples_of_the_training_mix_are_called(model, array, native):
+    samples = (array.rank(axis=1).sample(20, random_state=seed) for seed in range(6))
+
+    calls = pd.concat(other(model, (x - x.mean()) / x.std()) for x in samples)
+
+    assert (calls["subtype"].to_numpy() == native[calls.index]).mean() > 0.9

@@ -224,3 +224,23 @@ def test_the_repeats_of_two_pairs_of_ovarian_series_are_found(shared_data):
     pairs = pd.Series([tuple(sorted(study[list(pair)])) for pair in repeats.items()]).value_counts()
     assert pairs["GSE20565", "GSE26193"] >= 40 and pairs["GSE17260", "GSE32062"] >= 20
     assert len(repeats) < 120
+
+
+def test_a_run_within_a_subtype_keeps_the_earlier_runs_patients_and_scale(pair, tmp_path):
+    options = QUICK | {"stop_after": "classify"}
+    earlier = omicsnet.train(pair, out=tmp_path, k=3, exclude=["A1", "A2", "B1", "B2"], **options)
+
+    run = omicsnet.fit_subtypes(pair, within={"run": tmp_path, "subtype": "C2"}, k=2, **options)
+
+    assert set(run.subtypes.index) == set(earlier.subtypes.query("subtype == 'C2'").index)
+    ours, theirs = (each.results.cohort.analysed["mrna"] for each in (run, earlier))
+    pd.testing.assert_frame_equal(ours, theirs.loc[ours.index], atol=1e-4)
+
+
+def test_small_studies_are_adjusted_or_left_out(pair):
+    small, tiny = study("C", *tumours([1, 1, 1], 8, 3)), study("D", *tumours([1, 1, 1], 4, 4))
+
+    run = omicsnet.fit_subtypes([*pair, small, tiny], k=3, stop_after="cluster", **QUICK)
+
+    assert agreement(run) > 0.95 and set(run.subtypes.index.str[0]) == set("ABC")
+    assert any("Left out 4 patients" in note for note in run.results.cohort.notes)

@@ -72,7 +72,7 @@ def patient_sentences(contents: Contents) -> Iterator[str]:
         steps = "; ".join(f"{step}, {count:,}" for step, count in cohort.attrition)
         yield f"Patients were selected in these steps: {steps}."
     as_read = contents.labels_source and not (contents.discovery or contents.matching)
-    if (study := study_of(cohort, settings.prepare)) is not None and not as_read:
+    if (study := study_of(cohort, settings.prepare.study)) is not None and not as_read:
         yield (
             f"The {study.nunique()} studies were combined on the features that all had. Each "
             "feature's mean and SD were matched between studies, within groups of a Gaussian "
