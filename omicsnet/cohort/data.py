@@ -202,6 +202,11 @@ class Cohort(Shown):
             segments=None if segments is None else segments[segments["sample"].isin(kept)],
         )
 
+    def part(self, patients: Iterable[str]) -> Self:
+        """Keep these patients, and only the layers that some of them have."""
+        some = self.subset(patients)
+        return replace(some, layers={n: v for n, v in some.layers.items() if len(v.patients)})
+
     def sections(self, unsettled: Collection[str] = ()) -> Iterator[Section]:
         layers = [(n, v.outline(settled=n not in unsettled)) for n, v in self.layers.items()]
         head = self.patient_section()

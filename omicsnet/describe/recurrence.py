@@ -50,7 +50,7 @@ def with_recurrence(
     rows, names = {}, natural_order(study)
     with progress_bar("Leaving out each study", len(names)) as advance:
         for seed, name in enumerate(names, start=settings.seed + 1):
-            rest, held = (_having(cohort, study.index[(study == name) == out]) for out in (0, 1))
+            rest, held = (cohort.part(study.index[(study == name) == out]) for out in (0, 1))
             rest = without_study_effects(rest, study[rest.patients])
             quiet = runtime.for_refit(seed)
             try:
@@ -68,11 +68,6 @@ def with_recurrence(
     recurrence, (first, *others) = Recurrence(table.reset_index()), verdict.sentences.items()
     sentences = dict([first, ("studies", _in_words(recurrence, study)), *others])
     return replace(verdict, recurrence=recurrence, sentences=sentences)
-
-
-def _having(cohort: Cohort, patients: pd.Index) -> Cohort:
-    part = cohort.subset(patients)
-    return replace(part, layers={n: v for n, v in part.layers.items() if len(v.patients)})
 
 
 def _in_study(

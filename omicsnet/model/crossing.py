@@ -51,7 +51,7 @@ def cross(model: "SubtypeModel", cohort: Cohort, settings: PredictSettings) -> C
     study, parts = study_of(cohort, settings.study), {}
     slices = model.head is not None and not model.subtypes
     for name, own in [("", None)] if study is None else study.groupby(study):
-        some = cohort if own is None else cohort.subset(own.index)
+        some = cohort if own is None else cohort.part(own.index)
         platform = Platform.estimate(summaries, some, mix, slices=slices)
         parts[name] = _through(platform, model, some, settings)
     readings = [reading for part in parts.values() for reading in part.readings]

@@ -182,7 +182,7 @@ class SubtypeModel:
             return self.assign_with_rivals(cohort, settings)[0]
         coarse = self.parent.assign(cohort, self._for_parent(settings))
         inside = coarse.index[coarse["subtype"] == self.within]
-        fine = self.assign_with_rivals(cohort.subset(inside), settings)[0] if len(inside) else None
+        fine = self.assign_with_rivals(cohort.part(inside), settings)[0] if len(inside) else None
         return join_levels(coarse, fine, self.within, self.subtypes)
 
     def assign_with_rivals(self, cohort: Cohort, settings: PredictSettings = _DEFAULTS) -> Calls:

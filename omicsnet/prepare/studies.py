@@ -51,7 +51,7 @@ def without_small_studies(cohort: Cohort, column: str | None) -> Cohort:
         f"({examples(study[small].unique())}); predict with platform=other can call them."
     )
     steps = (*cohort.attrition, (f"in a study of {_MIN_PATIENTS} or more", int((~small).sum())))
-    return replace(cohort.subset(study.index[~small]), attrition=steps, notes=(*cohort.notes, note))
+    return replace(cohort.part(study.index[~small]), attrition=steps, notes=(*cohort.notes, note))
 
 
 def without_study_effects(

@@ -65,7 +65,7 @@ def training_inputs(
 def chosen_patients(
     cohort: Cohort, settings: TrainSettings, predicting: PredictSettings | None = None
 ) -> Cohort:
-    """Apply `include`, `exclude` and `within`. `predicting` is for a model that reads the cohort."""
+    """Apply `include`, `exclude` and `within`. `predicting` is given where a model reads it."""
     cohort = subgroup(cohort, settings.include, settings.exclude)
     if predicting is None:
         cohort = without_small_studies(cohort, settings.prepare.study)

@@ -78,4 +78,4 @@ def members(cohort: Cohort, within: WithinSettings, predicting: PredictSettings 
     if kept.empty:
         raise InputError(f"No patient of {cohort.name} is called {name} by {run}. {why}".strip())
     step = f"in {name} of the earlier run", len(kept)
-    return replace(cohort.subset(kept), attrition=(*cohort.attrition, step))
+    return replace(cohort.part(kept), attrition=(*cohort.attrition, step))
