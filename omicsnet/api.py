@@ -161,7 +161,7 @@ def _labels(given: Any) -> tuple[Any, Any]:
     named, labels = _path_or_value(given)
     if labels is not None and not isinstance(labels, pd.Series | pd.DataFrame):
         raise InputError(
-            "labels must be a file, a clinical column's name, a run with subtypes or a Series."
+            "labels must be a file, a clinical column's name, a run or a Series of subtypes."
         )
     return named, labels
 
