@@ -107,6 +107,15 @@ class SubtypeModel:
             raise InputError(f"Two subtypes would share a name in {names}. Give each its own.")
         return styled
 
+    def styling(self, report: ReportSettings) -> ReportSettings:
+        """Fill in the model's names, order and colours where `report` gives none."""
+        return replace(
+            report,
+            names=report.names or self.names,
+            order=report.order or list(self.order),
+            colours=report.colours or self.colours,
+        )
+
     def profiles(self, settings: PredictSettings = _DEFAULTS) -> dict[str, LayerProfile]:
         """Return the layers that a prediction may read: their kinds, scales and features."""
         profiles = self._assigner(settings).profiles

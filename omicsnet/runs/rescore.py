@@ -74,14 +74,8 @@ def score_model(
         caveats.append(f"The model never learned {listed(sorted(new))}, which counts against it.")
     caveat = " ".join(caveats).strip()
     sentences = ({"caution": caveat} if caveat else {}) | found.sentences
-    style = replace(
-        settings.report,
-        names=settings.report.names or model.names,
-        order=settings.report.order or list(model.order),
-        colours=settings.report.colours or model.colours,
-    )
     found = replace(found, sentences=sentences, notes=tuple(notes))
-    settings = replace(settings, report=style)
+    settings = replace(settings, report=model.styling(settings.report))
     return Run(replace(results, settings=settings, assessment=found, labels_source=run.name))
 
 

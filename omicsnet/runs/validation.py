@@ -46,15 +46,9 @@ def validate_run(
         validation = replace(validation, conclusion=validation.conclusion + caveat)
     if model.warning:
         validation = replace(validation, conclusion=f"{validation.conclusion} {model.warning}")
-    style = replace(
-        settings.report,
-        names=settings.report.names or model.names,
-        order=settings.report.order or list(model.order),
-        colours=settings.report.colours or model.colours,
-    )
     results = replace(
         results,
-        settings=replace(settings, report=style),
+        settings=replace(settings, report=model.styling(settings.report)),
         labels=labels,
         labels_source=run.name,
         verdict=verdict,

@@ -26,8 +26,9 @@ _MINOR = 0.01
 # How far the data may move those. Survival says too little to move them far.
 _LATITUDE = {"classes": 2.0, "numbers": 2.0, "risk": 0.5}
 # For a risk the data choose only the layers' shares of this. The total that they would choose
-# ranks patients worse, and stacking sets the scale afterwards.
-_RISK_VARIANCE = 2.0
+# ranks patients worse, and stacking sets the scale afterwards. With more than a few events the
+# total falls, or the ridge models would fit the noise in each layer's minor axes.
+_RISK_VARIANCE, _FEW_EVENTS = 2.0, 150
 # The prior variance of the sparse model's score, relative to the noise.
 _SPARSE_VARIANCE = 2.0
 # The features that components, and panels, are made from.
@@ -110,7 +111,8 @@ def weigh_layers(encoded: Encoded, patients: pd.Index, response: Response, seed:
             kernels[rows.tobytes()], residuals[:, outputs], expected, _LATITUDE[response.kind]
         )
         if response.kind == "risk":
-            found *= _RISK_VARIANCE / found.sum()
+            many = max(response.values[:, 1].sum() / _FEW_EVENTS, 1)
+            found *= _RISK_VARIANCE / many**1.5 / found.sum()
         for name, variance in zip(names, found, strict=True):
             variances[np.ix_(outputs, block == name)] = variance
     present = pd.DataFrame(encoded.presence(patients), patients, list(layers))
