@@ -159,7 +159,7 @@ def _labels(given: Any) -> tuple[Any, Any]:
 
     if isinstance(given, Run) and (table := given.subtypes) is not None:
         given = given.folder or table["subtype"]
-    named, labels = _path_or_value(given)
+    named, labels = (IN_MEMORY, given) if isinstance(given, list | tuple) else _path_or_value(given)
     if labels is not None and not isinstance(labels, pd.Series | pd.DataFrame):
         raise InputError(
             "labels must be a file, a clinical column's name, a run or a Series of subtypes."

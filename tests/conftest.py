@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from omicsnet.progress import Stopwatch
+from omicsnet.runs.threads import use_threads
+
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
@@ -13,6 +16,13 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the example data in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def few_threads():
+    """numba ignores OMP_NUM_THREADS and passes its own count on to torch. Workers then fight."""
+    with use_threads(None, Stopwatch()):
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

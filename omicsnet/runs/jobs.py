@@ -33,23 +33,22 @@ _INCIDENTAL = ("out", "threads", "rank_by", "trainer.checkpoint_seconds")
 
 def defining_values(values: Mapping[str, Any]) -> dict[str, Any]:
     """Return, by dotted key, the settings that make one run differ from another."""
+    # A filled dictionary has a key for each entry, so an empty one has none.
     return {
         key: value
         for key, value in flatten(values).items()
-        if key not in _INCIDENTAL and not key.startswith("logger.")
+        if key not in _INCIDENTAL and not key.startswith("logger.") and value != {}
     }
 
 
 def completed(values: dict[str, Any]) -> dict[str, Any]:
     """Give stored defining values the defaults of any settings that were added since."""
-    return _defaults() | values
+    return _defaults() | defining_values(values)
 
 
 @cache
 def _defaults() -> dict[str, Any]:
-    # An empty dictionary is one key here, and a filled one has a key for each entry.
-    defaults = defining_values(asdict(TrainSettings()))
-    return {key: value for key, value in defaults.items() if not isinstance(value, dict)}
+    return defining_values(asdict(TrainSettings()))
 
 
 def job_folders(sweep: Path) -> list[Path]:

@@ -172,7 +172,7 @@ def test_mutations_under_the_wrong_names_show_in_the_whole_file():
     def fault(values):
         layer = Layer("mutation", "mutation", values, "binary")
         analysed = profile.analysed(layer)
-        return judge_layer(profile, layer, analysed, min_coverage=0.5, standardised=False).cohort
+        return judge_layer(profile, layer, analysed, min_coverage=0.5).cohort
 
     assert fault(values[300:]) == ""
     # Rare genes far from their means would give it away, so only the common ones trade names.
@@ -186,9 +186,7 @@ def test_adjusted_betas_that_were_read_as_mvalues_are_on_their_own_scale(new):
     layer = Layer("methylation", "methylation", new["methylation"], "mvalue")
     profile = profile_layer(layer, layer.values.columns, pd.Series())
 
-    judged = judge_layer(
-        profile, layer, profile.analysed(layer), min_coverage=0.5, standardised=False
-    )
+    judged = judge_layer(profile, layer, profile.analysed(layer), min_coverage=0.5)
 
     assert (judged.patients["fault"] == "").mean() > 0.95
 
