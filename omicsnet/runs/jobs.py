@@ -43,7 +43,7 @@ def defining_values(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def completed(values: dict[str, Any]) -> dict[str, Any]:
     """Give stored defining values the defaults of any settings that were added since."""
-    return _defaults() | defining_values(values)
+    return _defaults() | {key: value for key, value in values.items() if value != {}}
 
 
 @cache
