@@ -99,15 +99,14 @@ def _in_study(
 def _in_words(recurrence: Recurrence, study: pd.Series) -> str:
     """Say in which studies the subtypes recur."""
     table, (whole, tested) = recurrence.table, recurrence.counts
-    text = (
-        f"The {study.nunique()} studies were put on one scale, that of "
-        f"{study.mode()[0]} (prepare.study changes that). Each was then left out, the subtypes "
-        "were found again in the rest, and their markers were tested in it."
-    )
-    if not tested:
-        return f"{text} No study could be tested in this way."
-    text += f" Every subtype that could be tested recurs in {whole} of {tested} studies."
+    text = "No study could be left out and tested."
+    if tested:
+        text = f"The subtypes recur in {whole} of the {tested} studies that could be tested."
     for subtype, rows in table[table["recurs"] == "no"].groupby("subtype"):
         where = listed(rows["study"]) if len(rows) <= _MOST_NAMED else f"{len(rows)} studies"
         text += f" {subtype} does not recur in {where}."
-    return text
+    return (
+        f"{text} Each study was left out, the subtypes were found again in the rest, and their "
+        f"markers were tested in it. All {study.nunique()} studies were put on the scale of "
+        f"{study.mode()[0]}; prepare.study changes that."
+    )

@@ -168,7 +168,7 @@ def _embedding(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
     if embedding.histories and kind != "linear":
         text += f" ({_training(network, embedding)})"
     if (share := embedding.network_share or 1) < 1:
-        text += f", with {percent(share)} of the variance, beside {EMBEDDINGS['linear']}"
+        text += f", with {share:.0%} of the variance, beside {EMBEDDINGS['linear']}"
     yield f"{text}."
     yield from _reading(embedding)
     if embedding.screen is not None:
@@ -298,7 +298,7 @@ def _sentences(contents: Contents) -> Iterator[str]:
         yield _classifiers(settings)
     if contents.validation:
         yield (
-            "They were tested by the concordance of their markers' effects and by the in-group "
+            "The subtypes were tested by the concordance of their markers and by the in-group "
             f"proportion [in_group], against {settings.describe.null_cohorts} null cohorts."
         )
     if contents.verdict and contents.labels is not None and contents.labels.nunique() > 1:
