@@ -44,7 +44,7 @@ class Crossing:
 
 def cross(model: "SubtypeModel", cohort: Cohort, settings: PredictSettings) -> Crossing:
     """Call patients by rank, by a saved calibration, or by one from their own study."""
-    summaries, mix = _summaries_and_mix(model, cohort, settings, _class_names(model))
+    summaries, mix = _summaries_and_mix(model, cohort, settings)
     if settings.calibration is not None:
         platform = Platform.saved(summaries, cohort, _load(settings.calibration, model))
         return _through(platform, model, cohort, settings)
@@ -77,14 +77,14 @@ def cross(model: "SubtypeModel", cohort: Cohort, settings: PredictSettings) -> C
 def _through(
     platform: Platform, model: "SubtypeModel", cohort: Cohort, settings: PredictSettings
 ) -> Crossing:
-    names, profiles = _class_names(model), model.profiles(settings)
+    profiles = model.profiles(settings)
     placed = platform.place(cohort)
     accuracy = placed.accuracy if model.subtypes else placed.correlation
     values = {
         name: frame.reindex(columns=list(profiles[name].features))
         for name, frame in platform.expected_values(placed).items()
     }
-    guarded = _guarded(platform, placed, accuracy, names, model, settings)
+    guarded = _guarded(platform, placed, accuracy, model, settings)
     rivals: dict[str, pd.DataFrame] = {}
     if model.subtypes:
         layers = [",".join(guarded.usable.columns[has]) for has in guarded.usable.to_numpy()]
@@ -99,7 +99,7 @@ def _through(
         platform.summaries
     )
     unused = [name for name in profiles if name in cohort.layers and name not in used]
-    description = _description(platform, placed, accuracy, names, model, settings, unused)
+    description = _description(platform, placed, accuracy, model, settings, unused)
     table = table.assign(expected_accuracy=accuracy, standardised_to=description)
     return Crossing([(platform, placed)], values, (table, rivals), description)
 
@@ -145,9 +145,10 @@ def _class_names(model: "SubtypeModel") -> dict[str, str]:
 
 
 def _summaries_and_mix(
-    model: "SubtypeModel", cohort: Cohort, settings: PredictSettings, names: dict[str, str]
+    model: "SubtypeModel", cohort: Cohort, settings: PredictSettings
 ) -> tuple[dict[str, LayerSummary], Floats | None]:
     summaries, match, mix = model.summaries, settings.match, None
+    names = _class_names(model)
     if match.cohort is not None:
         training = read_training(settings, model.profiles())
         calls = model.assign_with_rivals(training)[0]
@@ -192,11 +193,10 @@ def _guarded(
     platform: Platform,
     placed: Placed,
     accuracy: pd.Series,
-    names: dict[str, str],
     model: "SubtypeModel",
     settings: PredictSettings,
 ) -> Guarded:
-    chance = 1 / len(names) if model.subtypes else 0
+    chance = 1 / len(model.subtypes) if model.subtypes else 0
     least = (1 + chance) / 2 if settings.min_accuracy is None else settings.min_accuracy
     reasons = pd.Series("", accuracy.index, dtype=object)
     for patient, value in accuracy[accuracy < least].items():
@@ -254,7 +254,6 @@ def _description(
     platform: Platform,
     placed: Placed,
     accuracy: pd.Series,
-    names: dict[str, str],
     model: "SubtypeModel",
     settings: PredictSettings,
     unused: list[str],
@@ -269,6 +268,7 @@ def _description(
     else:
         source = "an earlier cohort's " if settings.calibration else ""
         text += f", with offsets and scales estimated from {source}"
+        names = _class_names(model)
         mix = f" ({in_words(own.mixes.mean(axis=0), names)})" * (len(names) > 1)
         text += (
             counted(own.patients, "patient")

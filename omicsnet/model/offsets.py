@@ -178,11 +178,13 @@ class CohortLayer:
 
     def has_patterns(self) -> bool:
         """Whether the features vary together as in training, more than under shuffled names."""
+        if self.levels is not None:
+            return True
         generator, standard = np.random.default_rng(0), self.standard[:_SAMPLE]
         loadings = [self.summary.loadings]
         loadings += [generator.permutation(loadings[0]) for _ in range(_SHUFFLES)]
         seen, *by_chance = (np.square(standard @ each).sum() for each in loadings)
-        return bool(self.levels is not None or seen > np.mean(by_chance) + 3 * np.std(by_chance))
+        return bool(seen > np.mean(by_chance) + 3 * np.std(by_chance))
 
     def mix_likelihood(self, scaled_as: Floats) -> MixLikelihood:
         """The features' scales depend a little on the mix too, and are those of `scaled_as`."""

@@ -7,14 +7,14 @@ patients subtract, which gives a paired interval without resampling.
 import numpy as np
 
 from omicsnet.stats.arrays import Bools, Floats, Ints
+from omicsnet.stats.survival import exit_ranks
 
 _ROWS_AT_ONCE = 512
 
 
 def on_concordance(time: Floats, event: Bools, risk: Floats) -> Floats:
     """For Harrell's C, as the `dfbeta` of R's `concordance`."""
-    # Someone censored at the time of an event outlived it.
-    rank = 2 * np.unique(time, return_inverse=True)[1] + ~event
+    rank = exit_ranks(time, event)
     agreeing, pairs = np.zeros((2, len(time)))
     cases = np.flatnonzero(event)
     for rows in np.array_split(cases, len(cases) // _ROWS_AT_ONCE + 1):

@@ -86,14 +86,10 @@ def permutation_logrank(
     The statistic is Peto's form, the sum of (observed - expected)^2 / expected: each patient's
     part in it is fixed, and it allows for groups that are followed for different times.
     """
-    parts, stratum_rows = (
-        np.column_stack([event, 0.0 * time]),
-        list(_each_stratum(strata, len(time))),
-    )
+    stratum_rows, hazard = list(_each_stratum(strata, len(time))), np.zeros(len(time))
     for rows in stratum_rows:
-        _, position, leaving = np.unique(time[rows], return_inverse=True, return_counts=True)
-        steps = np.bincount(position, event[rows]) / np.cumsum(leaving[::-1])[::-1]
-        parts[rows, 1] = np.cumsum(steps)[position]
+        hazard[rows] = breslow_hazard(time[rows], event[rows], np.zeros(rows.sum()), time[rows])
+    parts = np.column_stack([event, hazard])
 
     def shuffled(count: int) -> Ints:
         groups = np.tile(group, (count, 1))
@@ -113,14 +109,18 @@ def permutation_logrank(
     return float(sequential_p(statistic(group[None])[0], batches, stop_after=400)[0][0])
 
 
+def exit_ranks(time: Floats, event: Bools) -> Ints:
+    """Rank the times, with events even: someone censored at the time of an event outlived it."""
+    return np.asarray(2 * np.unique(time, return_inverse=True)[1] + ~event)
+
+
 def risk_concordance(time: Floats, event: Bools, risk: Floats, strata: Ints | None = None) -> float:
     """Return Harrell's C, where high `risk` foretells an early event. Pairs stay within strata."""
     from lifelines.utils import concordance_index
 
     agreement, pairs = 0.0, 0
     for rows in _each_stratum(strata, len(time)):
-        # Someone censored at the time of an event outlived it.
-        rank = np.sort(2 * np.unique(time[rows], return_inverse=True)[1] + ~event[rows])
+        rank = np.sort(exit_ranks(time[rows], event[rows]))
         if count := int((len(rank) - np.searchsorted(rank, rank[rank % 2 == 0], "right")).sum()):
             agreement += count * concordance_index(time[rows], -risk[rows], event[rows])
             pairs += count

@@ -6,13 +6,12 @@ lifelines has none, and scikit-survival is under the GPL.
 import numpy as np
 
 from omicsnet.stats.arrays import Bools, Floats
-from omicsnet.stats.survival import kaplan_meier
+from omicsnet.stats.survival import exit_ranks, kaplan_meier
 
 
 def censoring_weights(time: Floats, event: Bools, days: Floats) -> Floats:
     """Return patients by days: 0 for one who was censored by then (Graf et al., 1999)."""
-    # At one time, events come before censoring.
-    rank = 2 * np.unique(time, return_inverse=True)[1] + ~event
+    rank = exit_ranks(time, event)
     curve = kaplan_meier(rank.astype(float), ~event)["survival"]
     followed = np.append(1, curve)[np.searchsorted(curve.index, rank, "right")]
     weights = np.zeros((len(time), len(days)))

@@ -51,9 +51,7 @@ def twins_across(layer: Layer, study: pd.Series) -> list[tuple[str, str]]:
     centred = pca.values - by_study.transform("mean")
     rest = (centred / by_study.transform("std").clip(lower=1e-6)).fillna(0).to_numpy(np.float32)
     axes = principal_axes(rest)[:, : min(len(rest), rest.shape[1] * 4) // _PATIENTS_PER_AXIS]
-    axes = (axes / np.linalg.norm(axes, axis=0)).astype(np.float32)
-    rest -= axes @ (axes.T @ rest)
-    rest /= np.linalg.norm(rest, axis=1, keepdims=True).clip(min=1e-12)
+    rest = _unit_residuals(rest, axes)
     nearest, likeness = np.empty(len(rest), int), np.empty((len(rest), 2))
     for rows in np.array_split(np.arange(len(rest)), -(-len(rest) // _BLOCK)):
         block = rest[rows] @ rest.T
@@ -73,12 +71,17 @@ def _find_twins(pca: LayerComponents, kind: Kind) -> list[tuple[str, str]]:
     pairs = _close_pairs(values, order, *nearness)
     if kind != "cnv" and values.shape[1] >= _MANY_FEATURES:
         # Alike tumours share the leading components. Only a repeat also shares what is left.
-        axes = pca.axes[:, : len(values) // _PATIENTS_PER_AXIS]
-        axes = (axes / np.linalg.norm(axes, axis=0)).astype(np.float32)
-        rest = values - axes @ (axes.T @ values)
-        rest /= np.linalg.norm(rest, axis=1, keepdims=True).clip(min=1e-12)
+        rest = _unit_residuals(values, pca.axes[:, : len(values) // _PATIENTS_PER_AXIS])
         pairs |= _close_pairs(rest, order, _RESIDUAL_TWIN_RATIO, _NEIGHBOURS)
     return [(pca.patients[first], pca.patients[second]) for first, second in sorted(pairs)]
+
+
+def _unit_residuals(values: Floats, axes: Floats) -> Floats:
+    """Return what these orthogonal axes over the patients leave of each row, at length 1."""
+    axes = (axes / np.linalg.norm(axes, axis=0)).astype(np.float32)
+    rest: Floats = values - axes @ (axes.T @ values)
+    rest /= np.linalg.norm(rest, axis=1, keepdims=True).clip(min=1e-12)
+    return rest
 
 
 def _close_pairs(
