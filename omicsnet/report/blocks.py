@@ -1,6 +1,6 @@
 """The parts of a page. Sections list them, and `write` turns them into files and HTML."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
@@ -17,8 +17,8 @@ class Text:
     """A paragraph."""
 
     text: str
-    # `missing` says what an analysis needs, and `warning` what looks wrong.
-    style: Literal["plain", "heading", "note", "missing", "warning"] = "plain"
+    # `lead` opens the page, `missing` says what an analysis needs, and `warning` what looks wrong.
+    style: Literal["plain", "lead", "heading", "note", "missing", "warning"] = "plain"
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,15 @@ class Card:
     facts: dict[str, list[str]]
 
 
-Block = Text | Items | Outline | Plot | Table | Finding | Card
+@dataclass(frozen=True)
+class Fold:
+    """Detail that opens on a click, and is always printed."""
+
+    title: str
+    blocks: Sequence[Text | Items | Finding]
+
+
+Block = Text | Items | Outline | Plot | Table | Finding | Card | Fold
 
 
 @dataclass(frozen=True)

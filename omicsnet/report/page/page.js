@@ -37,6 +37,15 @@ for (const box of document.querySelectorAll("input[type=search]")) {
   box.addEventListener("input", () => filterBy(box));
 }
 
+let closedFolds = [];
+addEventListener("beforeprint", () => {
+  closedFolds = document.querySelectorAll(".fold:not([open])");
+  for (const fold of closedFolds) fold.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const fold of closedFolds) fold.open = false;
+});
+
 const reading = new IntersectionObserver(
   (entries) => {
     for (const { target, isIntersecting } of entries) {
