@@ -7,7 +7,7 @@ from pathlib import Path
 
 from omicsnet.progress import progress_bar
 from omicsnet.report.blocks import Block, Plot, Section, Table
-from omicsnet.report.sheet import render
+from omicsnet.report.sheet import render, to_figure
 from omicsnet.report.tsv import write_table
 
 
@@ -27,8 +27,14 @@ def with_file_names(sections: Sequence[Section]) -> list[Section]:
     return [replace(s, blocks=[named(block) for block in s.blocks]) for s in sections if s.blocks]
 
 
-def write_files(sections: Sequence[Section], folder: Path) -> dict[str, str]:
-    """Fill `figures` and `tables` under `folder`, and return each figure's SVG by name."""
+def write_files(
+    sections: Sequence[Section], folder: Path, formats: Sequence[str] = ()
+) -> dict[str, str]:
+    """Fill `figures` and `tables` under `folder`, and return each figure's SVG by name.
+
+    The page is made from the SVGs, so they are written whatever the `formats`.
+    """
+    others = set(formats) - {"svg"}
     blocks = [b for section in sections for b in section.blocks if isinstance(b, Plot | Table)]
     for name in ("figures", "tables"):
         (folder / name).mkdir(parents=True, exist_ok=True)
@@ -40,5 +46,9 @@ def write_files(sections: Sequence[Section], folder: Path) -> dict[str, str]:
             else:
                 figures[block.name] = svg = render(block.draw)
                 (folder / "figures" / f"{block.name}.svg").write_text(svg, encoding="utf-8")
+                if others:
+                    figure = to_figure(block.draw)
+                    for suffix in others:
+                        figure.savefig(folder / "figures" / f"{block.name}.{suffix}")
             advance(1)
     return figures

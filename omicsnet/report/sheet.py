@@ -6,7 +6,8 @@ do it. Here the figure grows around the labels instead, so none is ever clipped.
 
 import io
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any, cast
 
@@ -39,16 +40,20 @@ LINE = 0.15
 _GAP = 0.25
 _EDGE = 0.08
 _RASTER_DPI = 300
+_SCREEN_DPI = 144
 _UNUSED_CLIP = TransformedPath(Path.unit_rectangle(), IdentityTransform())
 
+# Text stays text in a file. Journals refuse Matplotlib's default, Type 3 fonts; 42 is TrueType.
+_EXPORT: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42, "ps.fonttype": 42}
 _STYLE: dict[Any, Any] = {
+    **{key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"},
+    **_EXPORT,
     "font.family": "sans-serif",
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "font.size": FONT,
     "text.color": INK,
     # Names such as $x^$ are text, never mathematics.
     "text.parse_math": False,
-    "svg.fonttype": "none",
     "svg.hashsalt": "omicsnet",
     "image.composite_image": False,
     "axes.spines.top": False,
@@ -85,6 +90,28 @@ class _Renderer(RendererSVG):
         self, s: str, prop: FontProperties, ismath: Any
     ) -> tuple[float, float, float]:
         return _extent(s, prop, ismath)
+
+
+class StyledFigure(Figure):
+    """Keeps the report's look wherever it is drawn, as fonts and ticks are settled only then."""
+
+    def draw(self, renderer: Any) -> None:
+        with matplotlib.rc_context(_STYLE):
+            super().draw(renderer)
+
+    def get_tightbbox(self, *args: Any, **options: Any) -> Any:
+        with matplotlib.rc_context(_STYLE):
+            return super().get_tightbbox(*args, **options)
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        options.setdefault("dpi", _RASTER_DPI)
+        with matplotlib.rc_context(_EXPORT):
+            super().savefig(*args, **options)
+
+    def _repr_png_(self) -> bytes:
+        """A notebook knows how to show a plain Figure only once pyplot has made one."""
+        self.savefig(image := io.BytesIO(), format="png", dpi="figure")
+        return image.getvalue()
 
 
 class _Panel(Axes):
@@ -151,9 +178,9 @@ def add_key(
 class Sheet:
     """Panels fill the grid row by row. Labels and keys belong to a panel, and move with it."""
 
-    def __init__(self) -> None:
+    def __init__(self, kind: type[Figure] = Figure) -> None:
         self.columns = 3
-        self._figure = Figure(figsize=(1, 1), dpi=POINTS)
+        self._figure = kind(figsize=(1, 1), dpi=POINTS)
         self._panels: list[Axes] = []
         FigureCanvasSVG(self._figure)
 
@@ -179,6 +206,11 @@ class Sheet:
         for ax, left, top, (w, h) in zip(self._panels, lefts, tops, sizes, strict=True):
             ax.set_position((left / width, 1 - (top + h) / height, w / width, h / height))
 
+    def figure(self) -> Figure:
+        self._arrange()
+        self._figure.set_dpi(_SCREEN_DPI)
+        return self._figure
+
     def svg(self) -> str:
         self._arrange()
         text, (width, height) = io.StringIO(), self._figure.get_size_inches()
@@ -198,12 +230,23 @@ def _pack(tracks: Ints, *, before: Floats, after: Floats) -> tuple[list[float], 
     return [origins[track] for track in tracks], end + _EDGE
 
 
+@contextmanager
+def _own_style() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # Text stays text in an SVG, so the viewer's fonts supply what ours lack.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
 def render(draw: Callable[[Sheet], object]) -> str:
     """Return the SVG of what `draw` puts on a new sheet, whatever the user's own style is."""
-    defaults = {k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"}
-    with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
-        # Text stays text in the file, so the viewer's fonts supply what ours lack.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        sheet = Sheet()
-        draw(sheet)
+    with _own_style():
+        draw(sheet := Sheet())
         return sheet.svg()
+
+
+def to_figure(draw: Callable[[Sheet], object]) -> Figure:
+    """Return the same drawing as a figure that can be shown, changed and saved."""
+    with _own_style():
+        draw(sheet := Sheet(StyledFigure))
+        return sheet.figure()

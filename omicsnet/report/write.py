@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from omicsnet.report.blocks import Block, Section, Table, figures_first, section
+from omicsnet.report.blocks import Block, Plot, Section, Table, figures_first, section
 from omicsnet.report.contents import Contents
 from omicsnet.report.files import with_file_names, write_files
 from omicsnet.report.page.html import render_page
@@ -98,6 +98,12 @@ def _facts(contents: Contents) -> list[str]:
     ]
 
 
+def plots_of(contents: Contents) -> dict[str, Plot]:
+    """Return the report's figures, not yet drawn, by the names of their files."""
+    sections = with_file_names(list(_sections(contents, _palette(contents))))
+    return {b.name: b for part in sections for b in part.blocks if isinstance(b, Plot)}
+
+
 def write_report(contents: Contents, folder: Path) -> None:
     """Write `tables`, `figures` and, unless the run stopped early, the page."""
     palette = _palette(contents)
@@ -105,7 +111,7 @@ def write_report(contents: Contents, folder: Path) -> None:
         replace(part, blocks=[_with_shown_names(block, palette) for block in part.blocks])
         for part in with_file_names(list(_sections(contents, palette)))
     ]
-    figures = write_files(sections, folder)
+    figures = write_files(sections, folder, contents.settings.report.formats)
     if contents.settings.stop_after is None:
         found = contents.assessment
         subject = f"Predicting {found.target.title} in" if found else "Subtypes of"

@@ -1,19 +1,27 @@
 """What training or describing returns."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from omicsnet.describe.signatures import SubtypeSignatures
+from omicsnet.errors import unknown_name
 from omicsnet.model.calls import shown
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.contents import Contents
 from omicsnet.runs.digest import Digest
 from omicsnet.runs.summary import summarise
 from omicsnet.stats.categories import natural_order
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from omicsnet.report.blocks import Plot
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,6 +80,34 @@ class Run:
         """The coordinates that were clustered, indexed by patient."""
         discovery = self.results.discovery
         return discovery.embedding.coordinates.rename_axis("sample") if discovery else None
+
+    @property
+    def plots(self) -> dict[str, str]:
+        """The title of each figure of the report, by the name that `plot` takes."""
+        return {name: plot.title for name, plot in self._plots.items()}
+
+    def plot(self, name: str) -> Figure:
+        """Draw one of the report's figures.
+
+        Args:
+            name: One of `plots`, which is also the figure's file name, such as `kaplan_meier_os`.
+
+        Returns:
+            A new Matplotlib figure, which a notebook shows. Change it through `.axes`. Its
+            `savefig` writes PNG at 300 dpi, and PDF and SVG with text that can be edited.
+            pyplot does not know of it, so `plt.show()` does not show it and it needs no closing.
+        """
+        from omicsnet.report.sheet import to_figure
+
+        if not isinstance(name, str) or name not in self._plots:
+            raise unknown_name(name, self._plots, what="figure")
+        return to_figure(self._plots[name].draw)
+
+    @cached_property
+    def _plots(self) -> dict[str, Plot]:
+        from omicsnet.report.write import plots_of
+
+        return plots_of(self.results)
 
     def aggregate_tables(self) -> dict[str, pd.DataFrame]:
         """Return the main tables that say nothing about any one patient."""

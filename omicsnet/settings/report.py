@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Ge
 
@@ -17,6 +17,9 @@ class ReportSettings:
     order: list[str] = field(default_factory=list)
     # Colours by either name, such as {C1: '#0072B2', Basal: teal}.
     colours: dict[str, str] = field(default_factory=dict)
+    # Formats of the files in figures/, such as [pdf,png]. SVG is always written. A PDF has its
+    # text as embedded TrueType, and a PNG has 300 dots per inch.
+    formats: list[Literal["svg", "pdf", "png"]] = field(default_factory=lambda: ["svg"])
     # Draw UMAP beside t-SNE (needs the `umap` extra).
     umap: bool = False
     # t-SNE and UMAP draw a sample of at most this many patients.
