@@ -12,6 +12,7 @@ import pandas as pd
 
 from omicsnet.evaluate.sentences import drawn_tree
 from omicsnet.report.contents import Contents
+from omicsnet.runs.summary import summarise
 from omicsnet.stats.categories import natural_order
 from omicsnet.wording import listed, with_names
 
@@ -47,8 +48,11 @@ class Digest:
     """A run's verdict, subtypes and cautions, in a few paragraphs."""
 
     results: Contents
-    summary: dict[str, Any]
     folder: Path | None
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return summarise(self.results)
 
     def text(self) -> str:
         fill = textwrap.TextWrapper(_WIDTH, break_on_hyphens=False).fill

@@ -123,7 +123,7 @@ class Run:
 
     @cached_property
     def _digest(self) -> Digest:
-        return Digest(self.results, self.summary, self.folder)
+        return Digest(self.results, self.folder)
 
     def __repr__(self) -> str:
         return self._digest.text()
