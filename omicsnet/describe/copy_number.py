@@ -36,6 +36,33 @@ class Regions:
     notes: tuple[str, ...] = ()
 
 
+def _bands(genome: Genome) -> pd.DataFrame:
+    bands = cytobands(genome).set_index("band")[["chrom", "start", "end"]]
+    # Chromosome Y follows sex.
+    return bands[bands["chrom"] != "chrY"]
+
+
+def _named_bands(layer: Layer) -> pd.Series:
+    """Return the cytoband or arm in each feature's name, if most of them have one."""
+    names = layer.values.columns.to_series().str.extract(_BAND)[0].dropna()
+    return names if len(names) > layer.values.shape[1] / 2 else names[:0]
+
+
+def regions_of_genes(
+    genes: list[str], layer: Layer, references: References, genome: Genome
+) -> pd.Series:
+    """Return genes, indexed by the narrowest of the layer's cytobands or arms that holds each."""
+    names = _named_bands(layer).sort_values(key=lambda name: -name.str.len(), kind="stable")
+    if names.empty or (positions := references.gene_positions(genome)) is None:
+        return pd.Series(dtype=object)
+    bands, found = _bands(genome), {}
+    positions = positions[positions.index.str.upper().isin([gene.upper() for gene in genes])]
+    for gene, row in zip(positions.index, _band_numbers(positions, bands), strict=True):
+        if row >= 0 and (holds := names.map(bands.index[row].startswith)).any():
+            found[gene] = holds.idxmax()
+    return pd.Series(list(found), list(found.values()), dtype=object)
+
+
 def _has_calls(layer: Layer) -> bool:
     return layer.scale in ("calls", "binary")
 
@@ -50,11 +77,8 @@ def _from_segments(segments: pd.DataFrame, genome: Genome, bands: pd.DataFrame) 
 def _from_band_names(layer: Layer, rows: Ints, bands: pd.DataFrame) -> Regions | None:
     """Place features that are named after a cytoband or an arm, if most of them are."""
     features = layer.values.columns
-    names = features.to_series().str.extract(_BAND)[0].dropna()
-    if len(names) <= len(features) / 2:
-        return None
     spans, known = {}, bands.index.to_numpy(str)
-    for feature, name in names.items():
+    for feature, name in _named_bands(layer).items():
         inside = np.flatnonzero(np.strings.startswith(known, name))
         if len(inside):
             spans[feature] = (inside[0], inside[-1])
@@ -115,9 +139,7 @@ def describe_copy_number(
     cohort: Cohort, grouping: Grouping, settings: DescribeSettings, references: References
 ) -> CopyNumber | Unavailable:
     """Work from segments where there are any, and otherwise from the cnv layer."""
-    bands = cytobands(cohort.genome).set_index("band")[["chrom", "start", "end"]]
-    # Chromosome Y follows sex.
-    bands = bands[bands["chrom"] != "chrY"]
+    bands = _bands(cohort.genome)
     layer, segments = first_layer(cohort, grouping, "cnv"), cohort.segments
     threshold = settings.copy_number_threshold
     rule, whole = f"|log2 ratio| ≥ {threshold:g}", "genome"

@@ -9,6 +9,7 @@ import pandas as pd
 
 from omicsnet.cohort.cells import examples
 from omicsnet.cohort.data import Cohort, Kind, Layer
+from omicsnet.cohort.references import References
 from omicsnet.describe.grouping import Grouping
 from omicsnet.stats.arrays import Ints
 
@@ -65,6 +66,18 @@ def gene_symbols(layer: Layer) -> pd.Series:
         mapped = layer.feature_map[~layer.feature_map.index.duplicated()].reindex(features)
         symbols = mapped.where(mapped.notna(), symbols)
     return symbols.dropna()
+
+
+def has_probes(layer: Layer) -> bool:
+    return layer.kind == "methylation" and bool(layer.values.columns.str.match(r"cg\d").any())
+
+
+def feature_genes(layer: Layer, references: References) -> pd.Series:
+    """Return genes by feature, with those of methylation probes; a probe may have several."""
+    symbols = gene_symbols(layer)
+    if symbols.empty and has_probes(layer) and (genes := references.probe_genes) is not None:
+        return genes[genes.index.isin(layer.values.columns)]
+    return symbols
 
 
 def gene_expression(cohort: Cohort, grouping: Grouping) -> Expression | None:

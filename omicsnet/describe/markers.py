@@ -6,7 +6,8 @@ import pandas as pd
 from omicsnet.cohort.data import EXPRESSION_KINDS, Cohort, Layer
 from omicsnet.cohort.references import References
 from omicsnet.describe.clinical import choose_tracks
-from omicsnet.describe.genes import gene_symbols
+from omicsnet.describe.gene_lookup import features_of_genes
+from omicsnet.describe.genes import HOW_TO_GET, feature_genes, has_probes
 from omicsnet.describe.grouping import (
     MIN_PATIENTS,
     Grouping,
@@ -14,14 +15,14 @@ from omicsnet.describe.grouping import (
     compare_pairs,
     needs_two_subtypes,
 )
-from omicsnet.describe.results import TOP_MARKERS, Markers, Unavailable
+from omicsnet.describe.results import TOP_MARKERS, Markers, Unavailable, strongest_markers
 from omicsnet.settings.describe import DescribeSettings
 from omicsnet.stats.arrays import Bools, Ints
 from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.groups import Pairs, against_rest, anova
 from omicsnet.stats.moderated import moderated_t
 
-_HEATMAP_ROWS = 80
+_HEATMAP_ROWS = 96
 _MAX_ROWS_PER_SUBTYPE = 25_000
 _MAX_FEATURES_PER_NAME = 3
 
@@ -54,25 +55,28 @@ def find_markers(
     found = table[table["marker"]]
     is_up = found["direction"] == "up"
     listed = is_up | ~is_up.groupby([found["layer"], found["feature"]]).transform("any")
-    for (subtype, name), rows in found[listed].groupby(["subtype", "layer"]):
+    raised_first = found[listed].sort_values("direction", ascending=False, kind="stable")
+    for (subtype, name), rows in raised_first.groupby(["subtype", "layer"]):
         top[subtype][name] = rows["feature"].head(TOP_MARKERS).tolist()
 
-    heatmap, each = {}, max(1, _HEATMAP_ROWS // len(grouping.subtypes) // len(tested))
+    heatmap, each = {}, max(1, _HEATMAP_ROWS // (2 * len(grouping.subtypes) * len(tested)))
     for layer in tested:
-        leading = [name for names in top.values() for name in names[layer.name][:each]]
+        leading = _heatmap_rows(found[found["layer"] == layer.name], each)
         if isinstance(like, Markers):
             leading = list(like.heatmap.get(layer.name, leading))
         if leading:
-            heatmap[layer.name] = _z_scores(layer, list(dict.fromkeys(leading)), grouping)
+            heatmap[layer.name] = _z_scores(layer, leading, grouping)
 
-    named, absent = _named_genes(cohort, grouping, settings.genes)
+    named, absent = _named_genes(cohort, grouping, settings.genes, references)
     notes = [
         f"Too few of these patients have {layer.name} to look for markers in it."
         for layer in layers
         if layer not in tested
     ]
     if absent:
-        notes.append(f"No layer has these genes from describe.genes: {', '.join(absent)}.")
+        notes.append(_unfound_note(absent, cohort, references))
+    if any(has_probes(layer) and feature_genes(layer, references).empty for layer in tested):
+        notes.append(f"To name the genes of methylation probes, {HOW_TO_GET}.")
     tracks = choose_tracks(cohort, grouping, settings.tracks)
     return Markers(table, top, heatmap, named, tracks, tuple(notes))
 
@@ -98,10 +102,11 @@ def _test_layer(
         & (np.abs(contrast.effect) >= settings.marker_effect)
         & (differs_from > others / 2)
     )
+    genes = feature_genes(layer, references)
     table = grouping.tidy(
         "feature",
         features,
-        gene=_genes(layer, references).reindex(features).fillna(""),
+        gene=genes[~genes.index.duplicated()].reindex(features).fillna(""),
         direction=np.array(["down", "up"], dtype=object)[is_up.astype(int)],
         mean=moments.means,
         mean_rest=moments.means - contrast.difference,
@@ -115,8 +120,7 @@ def _test_layer(
         marker=marker,
     )
     table.insert(0, "layer", layer.name)
-    # Raised markers, then lowered ones, then the other features.
-    best_first = np.lexsort((-np.abs(contrast.effect), ~(marker & is_up), ~marker))
+    best_first = np.lexsort((-np.abs(contrast.effect), ~marker))
     rows = best_first[:, :_MAX_ROWS_PER_SUBTYPE] + len(features) * np.arange(len(p))[:, None]
     return table.iloc[rows.ravel()].dropna(subset="p")
 
@@ -140,33 +144,39 @@ def _count_differences(pairs: Pairs, is_up: Bools, level: float) -> Ints:
     return counts
 
 
-def _genes(layer: Layer, references: References) -> pd.Series:
-    symbols = gene_symbols(layer)
-    has_probes = layer.kind == "methylation" and layer.values.columns.str.match(r"cg\d").any()
-    if symbols.empty and has_probes and references.probe_genes is not None:
-        return references.probe_genes[~references.probe_genes.index.duplicated()]
-    return symbols
-
-
 def _z_scores(layer: Layer, features: list[str], grouping: Grouping) -> pd.DataFrame:
     values = grouping.within(layer.analysed[features])
     return (values - values.mean()) / values.std()
 
 
+def _heatmap_rows(markers: pd.DataFrame, count: int) -> list[str]:
+    """Each subtype's strongest markers in one layer: its raised ones, then its lowered ones."""
+    rows = strongest_markers(markers, count)
+    place = np.lexsort((rows["direction"] == "down", rows["subtype"].factorize()[0]))
+    return list(rows["feature"].iloc[place].unique())
+
+
 def _named_genes(
-    cohort: Cohort, grouping: Grouping, names: list[str]
+    cohort: Cohort, grouping: Grouping, names: list[str], references: References
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Return the z-scores of the features that have these names or genes, and the names unfound."""
+    """Return the z-scores of the features that measure these genes, and the names unfound."""
     columns, found = {}, set()
     for layer in cohort.layers.values() if names else ():
-        features = layer.values.columns
-        own, genes = features.str.upper(), gene_symbols(layer).str.upper().reindex(features)
-        for name in names:
-            matches = features[(own == name.upper()) | (genes == name.upper())]
-            scores = _z_scores(layer, list(matches[:_MAX_FEATURES_PER_NAME]), grouping)
+        for name, features in features_of_genes(names, layer, references, cohort.genome).items():
+            scores = _z_scores(layer, features[:_MAX_FEATURES_PER_NAME], grouping)
             for feature, values in scores.items():
                 found.add(name)
-                shown = feature if feature.upper() == name.upper() else f"{name} {feature}"
+                shown = feature if feature.upper() == name.upper() else f"{name}: {feature}"
                 columns[f"{shown} ({layer.name})"] = values
     named = pd.DataFrame(columns, index=grouping.labels.index).dropna(axis=1, how="all")
     return named, [name for name in names if name not in found]
+
+
+def _unfound_note(names: list[str], cohort: Cohort, references: References) -> str:
+    kinds = {layer.kind for layer in cohort.layers.values()}
+    note = f"describe.genes: no feature could be linked to {', '.join(names)}."
+    if "rppa" in kinds:
+        note += " For an uncommon antibody, give its own name, or give the layer a feature map."
+    if "cnv" in kinds and references.gene_positions(cohort.genome) is None:
+        note += f" To find a gene's cytoband, {HOW_TO_GET}."
+    return note

@@ -13,6 +13,7 @@ from omicsnet.describe.grouping import MIN_PATIENTS, Grouping, compare_frequenci
 from omicsnet.describe.inputs import driver_genes
 from omicsnet.describe.results import Mutations, Unavailable
 from omicsnet.settings.describe import DescribeSettings
+from omicsnet.stats.contingency import fisher_exact
 from omicsnet.stats.fdr import benjamini_hochberg
 
 _ONCOPRINT_GENES = 20
@@ -93,7 +94,22 @@ def describe_mutations(
     if isinstance(like, Mutations):
         shown = [gene for gene in like.oncoprint if gene in symbols.array] or shown
     oncoprint = _staircase(events(shown), grouping)
-    return Mutations(layer.name, table, oncoprint, burden, source, tuple(notes))
+    pairs = _compare_pairs(table, settings.fdr)
+    return Mutations(layer.name, table, pairs, oncoprint, burden, source, tuple(notes))
+
+
+def _compare_pairs(table: pd.DataFrame, fdr: float) -> pd.DataFrame:
+    """Fisher's test of each gene between each two subtypes."""
+    counts = table.dropna(subset="p")[["gene", "subtype", "mutated", "patients", "frequency"]]
+    counts = counts.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
+    counts["rank"] = counts.index
+    pairs = counts.merge(counts, on="gene", suffixes=("", "_second")).query("rank < rank_second")
+    a, b, c, d = pairs[["mutated", "patients", "mutated_second", "patients_second"]].to_numpy().T
+    p = fisher_exact(a, b - a, c, d - c)
+    q = benjamini_hochberg(p)
+    pairs = pairs.rename(columns={"subtype": "first", "subtype_second": "second"})
+    pairs = pairs[["gene", "first", "second", "frequency", "frequency_second"]]
+    return pairs.assign(p=p, q=q, significant=q <= fdr).sort_values("p", ignore_index=True)
 
 
 def _leading_genes(commonest: pd.Series, table: pd.DataFrame) -> list[str]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 TOP_MARKERS = 25
+_COMMON = 0.5
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,12 @@ class Unavailable:
 class Markers:
     """The features that set each subtype apart."""
 
-    # Every tested feature in every subtype against the rest, best first within each subtype and
-    # layer: layer, feature, gene, subtype, direction (up or down), mean, mean_rest, difference,
-    # effect (Cohen's d), p, q, anova_q, differs_from (how many other subtypes, by Tukey's test),
-    # tukey_p (the largest against any of them), marker.
+    # Every tested feature in every subtype against the rest: layer, feature, gene, subtype,
+    # direction (up or down), mean, mean_rest, difference, effect (Cohen's d), p, q, anova_q,
+    # differs_from (how many other subtypes, by Tukey's test), tukey_p (the largest against any of
+    # them), marker. Within each layer and subtype markers come first, by falling absolute effect.
     table: pd.DataFrame
-    # By subtype, then layer: the names of the top 25 markers.
+    # By subtype, then layer: the names of the top 25 markers, raised ones first.
     top: dict[str, dict[str, list[str]]]
     # By layer: z-scores of each subtype's leading markers, patients by features, in drawing order.
     heatmap: dict[str, pd.DataFrame]
@@ -37,6 +38,17 @@ class Markers:
     # Patients by a few clinical columns, numeric or text, to draw above the heatmap.
     tracks: pd.DataFrame
     notes: tuple[str, ...] = ()
+
+
+def strongest_markers(table: pd.DataFrame, count: int) -> pd.DataFrame:
+    """Keep up to `count` markers each way, for each layer and subtype, in the table's order."""
+    found = table[table["marker"]]
+    return found.groupby(["layer", "subtype", "direction"]).head(count)
+
+
+def with_gene(feature: str, gene: str) -> str:
+    """Name a feature with its gene, as in `cg00000029 (RBL2)`, where its own name does not."""
+    return feature if gene.upper() in ("", feature.upper()) else f"{feature} ({gene})"
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,9 @@ class Mutations:
     # By rising p: gene, subtype, mutated, patients, frequency, frequency_rest, odds_ratio,
     # p (Fisher), q, significant.
     table: pd.DataFrame
+    # Each pair of subtypes, by rising p: gene, first (where it is commoner), second, frequency,
+    # frequency_second, p (Fisher), q, significant.
+    pairs: pd.DataFrame
     # Patients by genes: 1 mutated, 0 not, NaN not sequenced. Both axes are in drawing order.
     oncoprint: pd.DataFrame
     # One measure, `mutated_genes`.
@@ -94,6 +109,23 @@ def enriched(table: pd.DataFrame) -> pd.DataFrame:
     """The alterations that are significantly more common in their subtype, strongest first."""
     common = table["significant"] & (table["frequency"] > table["frequency_rest"])
     return table[common].sort_values("p", kind="stable")
+
+
+def marking_mutations(mutations: Mutations, count: int = 3) -> pd.DataFrame:
+    """Each subtype's `count` most enriched mutations and `count` common ones, commonest first.
+
+    A common one is carried by half of the subtype, and significantly less by some other subtype.
+    It can be missed against the rest, where a sister subtype shares it. The columns are subtype,
+    gene, frequency, second (that other subtype, or empty for the rest) and frequency_second.
+    """
+    rest = enriched(mutations.table).rename(columns={"frequency_rest": "frequency_second"})
+    pairs = mutations.pairs.rename(columns={"first": "subtype"})
+    common = pairs[pairs["significant"] & (pairs["frequency"] >= _COMMON)]
+    parts = (rest.assign(second=""), common.drop_duplicates(["subtype", "gene"]))
+    both = pd.concat(part.groupby("subtype").head(count) for part in parts)
+    both = both.drop_duplicates(["subtype", "gene"]).reset_index(drop=True)
+    both = both.sort_values("frequency", ascending=False, kind="stable")
+    return both[["subtype", "gene", "frequency", "second", "frequency_second"]]
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,8 @@ class Table:
     show: Literal["open", "folded", "file"] = "folded"
     # The rows for the page, where the first of `rows` would not be the most telling.
     excerpt: pd.DataFrame | None = None
+    # How many of them the page opens with. Its filter and its sorting reach further.
+    first_rows: int = 200
 
 
 @dataclass(frozen=True)

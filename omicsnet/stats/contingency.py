@@ -20,6 +20,7 @@ class ChiSquared:
     statistic: float
     df: int
     p: float
+    # Corrected for bias.
     cramers_v: float
     # True where p comes from random tables with the same margins.
     simulated: bool = False
@@ -78,5 +79,12 @@ def chi_squared(table: ArrayLike, *, resamples: int = 9999) -> ChiSquared:
     if sparse:
         method = stats.MonteCarloMethod(resamples, rng=np.random.default_rng(0))
         p = stats.chi2_contingency(counts, correction=False, method=method).pvalue
-    cramers_v = stats.contingency.association(counts)
-    return ChiSquared(float(statistic), int(df), float(p), float(cramers_v), sparse)
+    return ChiSquared(float(statistic), int(df), float(p), _cramers_v(statistic, counts), sparse)
+
+
+def _cramers_v(statistic: float, counts: Ints) -> float:
+    """With the bias correction of Bergsma (2013): plain V is large for any column of many sites."""
+    n, free = counts.sum(), np.array(counts.shape) - 1
+    excess = statistic / n - free.prod() / (n - 1)
+    ceiling = (free - free**2 / (n - 1)).min()
+    return float(np.sqrt(excess / ceiling)) if min(excess, ceiling) > 0 else 0.0

@@ -116,11 +116,22 @@ def test_odds_ratio_is_finite_with_an_empty_cell():
     assert_allclose(odds_ratio(*array([[4, 2, 1, 3], [4, 0, 1, 3]]).T), [6, 21])
 
 
-def test_chi_squared_matches_r_and_scipy():
+def test_chi_squared_matches_r():
     result = chi_squared(R["counts"])
 
     assert_allclose([result.statistic, result.p], R["chi_squared"], rtol=1e-8)
-    assert result.cramers_v == pytest.approx(scipy.stats.contingency.association(R["counts"]))
+
+
+def test_cramers_v_matches_the_example_in_the_clickhouse_manual():
+    # SELECT cramersVBiasCorrected(number % 10, number % 4) FROM numbers(150)
+    numbers = np.arange(150)
+    counts = scipy.stats.contingency.crosstab(numbers % 10, numbers % 4).count
+
+    assert chi_squared(counts).cramers_v == pytest.approx(0.5305112825189074)
+
+
+def test_cramers_v_is_zero_where_every_patient_has_a_level_of_their_own():
+    assert chi_squared([[1, 0], [1, 0], [0, 1], [0, 1]]).cramers_v == pytest.approx(0, abs=1e-6)
 
 
 def test_a_sparse_table_gets_a_simulated_p_value():

@@ -51,7 +51,7 @@ def genome_frequencies(
             for rows, colour in zip((regions, common), _COLOURS[change], strict=True):
                 if len(rows):
                     _skyline(ax, rows, base, sign * rows["frequency"].to_numpy(), colour)
-            beside(ax, base + sign * 0.9, "100%", size=6)
+            beside(ax, base + sign * 0.9, "100%", size=7)
         beside(ax, base, short(palette.names[subtype], 24), size=9)
         ax.plot([0, 0], [base - 1, base + 1], color=palette.colours[subtype], lw=3, clip_on=False)
     ax.hlines(bases, 0, total, color=GREY, linewidth=0.5)

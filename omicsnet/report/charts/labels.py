@@ -49,7 +49,7 @@ def label_columns(ax: Axes, labels: Sequence[object], *, title: str = "") -> Non
         ax.text(0, -depth, title, transform=inches_from(ax, 0.5, 0), ha="center", va="top")
 
 
-def label_points(ax: Axes, points: Floats, labels: Iterable[str], *, size: float = 6.5) -> None:
+def label_points(ax: Axes, points: Floats, labels: Iterable[str], *, size: float = 7) -> None:
     """Name points in order of importance, passing over those that have no room left."""
     ax.autoscale_view()
     taken: list[Bbox] = []

@@ -18,14 +18,15 @@ from omicsnet.report.blocks import Section, Table
 from omicsnet.report.palette import SUBTYPE_COLUMNS
 from omicsnet.wording import heading, number
 
-# The page shows this much of a table; its file holds the rest.
-_MAX_ROWS = 400
+# The page can search this much of a table; its file holds the rest.
+_MAX_ROWS = 15_000
 # Past this size the page links its heaviest figures, so that it can still be sent by e-mail.
 _MAX_BYTES = 9_500_000
 # A backtick within a word belongs to someone's name.
 _CODE = re.compile(r"(?<!\w)`([^`]+)`(?!\w)")
 # Matplotlib escapes all text, so what reaches a > before any < lies inside a tag.
 _IDENTIFIER = re.compile(r'(?: id="|href="#|url\(#)(?=[^<>]*>)')
+_WIDTH = re.compile(r'<svg[^<>]* width="([\d.]+pt)"')
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class _Grid:
     columns: list[_Column]
     # Each cell's text, and the value that it sorts by where that is a number.
     rows: list[tuple[tuple[str, str], ...]]
-    complete: bool
+    # The rows that only the script shows, as lines of tab-separated text.
+    reserve: list[str]
 
 
 def _cell(value: object) -> tuple[str, str]:
@@ -49,6 +51,16 @@ def _cell(value: object) -> tuple[str, str]:
     if isinstance(value, int | float | np.integer | np.floating):
         return ("", "") if np.isnan(value) else (number(float(value)), f"{value:.7g}")
     return ("" if value is None or value is pd.NA else str(value)), ""
+
+
+def _texts(column: pd.Series) -> list[str]:
+    """Write each distinct value once: a long table repeats most of them."""
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    if column.dtype.kind in "iuf":
+        texts = [number(value) if value == value else "" for value in values.astype(float).tolist()]
+    else:
+        texts = ["" if pd.isna(value) else " ".join(_cell(value)[0].split()) for value in values]
+    return [texts[code] for code in codes.tolist()]
 
 
 def _grid(table: Table, verbatim: Mapping[str, str]) -> _Grid:
@@ -62,13 +74,20 @@ def _grid(table: Table, verbatim: Mapping[str, str]) -> _Grid:
         )
         for name, dtype in rows.dtypes.items()
     ]
-    cells = [tuple(map(_cell, row)) for row in rows.itertuples(index=False, name=None)]
-    return _Grid(columns, cells, complete=len(rows) == len(table.rows))
+    first, rest = rows.iloc[: table.first_rows], rows.iloc[table.first_rows :]
+    cells = [tuple(map(_cell, row)) for row in first.itertuples(index=False, name=None)]
+    texts = (_texts(values) for _, values in rest.items())
+    return _Grid(columns, cells, list(map("\t".join, zip(*texts, strict=True))))
 
 
 def _inline(svg: str, name: str) -> Markup:
     """Drop the XML prologue, and keep this figure's identifiers apart from those of the others."""
     return Markup(_IDENTIFIER.sub(rf"\g<0>{name}-", svg[svg.index("<svg") :]))
+
+
+def _width(svg: str) -> str:
+    found = _WIDTH.search(svg)
+    return found[1] if found else "auto"
 
 
 def render_page(
@@ -79,6 +98,7 @@ def render_page(
     facts: Sequence[str],
     colours: Mapping[str, str],
     folder: str = "",
+    formats: Sequence[str] = ("svg",),
 ) -> str:
     """Return the page. `figures` holds each plot's SVG, and `colours` each subtype's colour."""
     assets = files("omicsnet.report.page")
@@ -96,6 +116,8 @@ def render_page(
         anchors={section.anchor for section in sections},
         colours=colours,
         folder=folder,
+        formats=formats,
+        width_of=_width,
         runs_of=lambda blocks: groupby(blocks, key=lambda block: type(block).__name__),
         split_at_code=_CODE.split,
         grid=lambda table: _grid(table, colours),

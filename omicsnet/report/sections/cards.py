@@ -12,6 +12,9 @@ from omicsnet.describe.results import (
     Markers,
     Mutations,
     enriched,
+    marking_mutations,
+    strongest_markers,
+    with_gene,
 )
 from omicsnet.evaluate.outcomes import EndpointSurvival
 from omicsnet.report.blocks import Block, Card, Table, Text
@@ -20,7 +23,7 @@ from omicsnet.report.contents import Contents
 from omicsnet.report.palette import Palette
 from omicsnet.wording import counted, endpoint_name, heading, set_name
 
-_LISTED = 3
+_LISTED, _EACH_WAY = 3, 2
 _ONE_GROUP = (
     "Markers, mutations, pathways, the other comparisons and the assay table need at least two "
     "subtypes. A fixed K, such as k=2, describes a split and still judges it."
@@ -57,33 +60,33 @@ def _outcome(subtype: str, survival: EndpointSurvival, palette: Palette) -> list
 
 
 def _markers(subtype: str, markers: Markers) -> list[str]:
-    rows = _of(subtype, markers.table[markers.table["marker"]])
+    rows = strongest_markers(_of(subtype, markers.table), _EACH_WAY)
     return [
         f"{heading(layer)}: "
-        + ", ".join(f"{m.feature}{_ARROWS[m.direction]}" for m in best.head(_LISTED).itertuples())
+        + ", ".join(with_gene(m.feature, m.gene) + _ARROWS[m.direction] for m in best.itertuples())
         for layer, best in rows.groupby("layer", sort=False, observed=True)
     ] or _nothing(subtype, markers.table)
 
 
-def _alterations(rows: pd.DataFrame, names: pd.Series) -> list[str]:
+def _alteration(name: str, frequency: float, others: str, frequency_there: float) -> str:
+    return f"{name} {frequency:.0%} ({others} {frequency_there:.0%})"
+
+
+def _mutations(subtype: str, mutations: Mutations, palette: Palette) -> list[str]:
     return [
-        f"{name} {row.frequency:.0%} (rest {row.frequency_rest:.0%})"
-        for name, row in zip(names, rows.head(_LISTED).itertuples(), strict=False)
-    ]
-
-
-def _mutations(subtype: str, mutations: Mutations) -> list[str]:
-    rows = enriched(_of(subtype, mutations.table))
-    return _alterations(rows, rows["gene"]) or _nothing(subtype, mutations.table)
+        _alteration(m.gene, m.frequency, palette.names.get(m.second, "rest"), m.frequency_second)
+        for m in _of(subtype, marking_mutations(mutations, _LISTED)).itertuples()
+    ] or _nothing(subtype, mutations.table)
 
 
 def _copy_number(subtype: str, copy_number: CopyNumber) -> list[str]:
     rows = enriched(_of(subtype, copy_number.table))
     # Neighbouring bands tell one story, so each arm is named once.
     arms = rows["region"].str.replace(r"^([\dXY]+[pq]).*", r"\1", regex=True)
-    rows = rows[~arms.duplicated()]
-    names = rows["region"] + " " + rows["change"]
-    return _alterations(rows, names) or _nothing(subtype, copy_number.table)
+    return [
+        _alteration(f"{row.region} {row.change}", row.frequency, "rest", row.frequency_rest)
+        for row in rows[~arms.duplicated()].head(_LISTED).itertuples()
+    ] or _nothing(subtype, copy_number.table)
 
 
 def _pathways(subtype: str, gsea: Enrichment) -> list[str]:
@@ -137,7 +140,7 @@ def _facts(subtype: str, contents: Contents, palette: Palette) -> dict[str, list
         if isinstance(found.markers, Markers):
             facts["Top markers"] = _markers(subtype, found.markers)
         if isinstance(found.mutations, Mutations):
-            facts["Mutations"] = _mutations(subtype, found.mutations)
+            facts["Mutations"] = _mutations(subtype, found.mutations, palette)
         if isinstance(found.copy_number, CopyNumber):
             facts["Copy number"] = _copy_number(subtype, found.copy_number)
         if isinstance(found.gsea, Enrichment):

@@ -91,7 +91,10 @@ def clinical_blocks(
             both = [part.table_one for part in lead.both if isinstance(part.table_one, TableOne)]
             draw = partial(_draw_variables, table, both, description.labels, palette)
             yield Plot("clinical", "Clinical variables", caption, draw)
-        caption = "Median (quartiles), or count (percent). The table of tests names each effect."
+        caption = (
+            "Median (quartiles), or count (percent). The effect is eta squared for a number, and "
+            "bias-corrected Cramér's V for a category."
+        )
         yield Table("table_one", "Table 1", _printed(table, palette), caption, "open")
         yield Table("clinical_tests", "Tests of clinical variables", table.tests)
         yield Table("clinical_counts", "Counts by level", table.counts, show="file")

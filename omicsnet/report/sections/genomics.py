@@ -79,6 +79,7 @@ def mutation_blocks(
         yield Plot("mutation_frequencies", "Mutation frequencies", caption, draw)
     yield score_plot("mutation_burden", "Mutation burden", mutations.burden, labels, palette)
     yield Table("mutations", "Mutations", table, "Each subtype against the rest, by Fisher's test.")
+    yield Table("mutation_pairs", "Mutations: each pair of subtypes", mutations.pairs, show="file")
     rows = mutations.oncoprint.reset_index(names="sample", allow_duplicates=True)
     yield Table("oncoprint", "The oncoprint's calls", rows, show="file")
     yield from score_tables("mutation_burden", "Mutation burden", mutations.burden)
@@ -118,6 +119,6 @@ def copy_number_blocks(
     yield score_plot("genome_altered", title, copy_number.burden, labels, palette)
     strongest = table.sort_values("p", kind="stable").drop(columns=["chrom", "start", "end"])
     caption = "Each subtype against the rest, by Fisher's test."
-    yield Table("copy_number", "Gains and losses", table, caption, excerpt=strongest.head(200))
+    yield Table("copy_number", "Gains and losses", table, caption, excerpt=strongest)
     yield from score_tables("genome_altered", title, copy_number.burden)
     yield from notes(copy_number.notes)

@@ -71,7 +71,7 @@ def _sets(
         yield from score_tables(name, title, result)
     else:
         best = result.table.sort_values("q", kind="stable").drop(columns=["genes", "collection"])
-        yield Table(name, title, result.table, excerpt=best.head(200))
+        yield Table(name, title, result.table, excerpt=best)
 
 
 def pathway_blocks(
