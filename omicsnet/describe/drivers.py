@@ -8,6 +8,8 @@ import pandas as pd
 from scipy import special
 
 from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.cohort.references import References
+from omicsnet.describe.genes import feature_labels
 from omicsnet.describe.panels import Candidates, find_panels
 from omicsnet.describe.results import Booster, Drivers
 from omicsnet.errors import InputError, import_extra
@@ -36,7 +38,12 @@ def check_drivers(cohort: Cohort, settings: DriverSettings) -> None:
 
 
 def find_drivers(
-    cohort: Cohort, labels: pd.Series, settings: DriverSettings, *, seed: int = 0
+    cohort: Cohort,
+    labels: pd.Series,
+    settings: DriverSettings,
+    *,
+    references: References | None = None,
+    seed: int = 0,
 ) -> dict[str, Drivers]:
     """Return the drivers in each layer asked for that has enough patients."""
     check_drivers(cohort, settings)
@@ -49,7 +56,7 @@ def find_drivers(
     )
     layers = ((name, Candidates.of(cohort.layers[name], labels)) for name in names)
     return {
-        name: _drivers(cohort, name, candidates, settings, seed)
+        name: _drivers(cohort, name, candidates, settings, references or References(), seed)
         for name, candidates in layers
         if candidates.can_fill(settings.folds)
     }
@@ -65,7 +72,12 @@ def _most_telling(
 
 
 def _drivers(
-    cohort: Cohort, layer: str, candidates: Candidates, settings: DriverSettings, seed: int
+    cohort: Cohort,
+    layer: str,
+    candidates: Candidates,
+    settings: DriverSettings,
+    references: References,
+    seed: int,
 ) -> Drivers:
     folds = [
         (test, candidates.best(settings.max_features, ~test))
@@ -81,7 +93,8 @@ def _drivers(
     labels = pd.Series(np.array(candidates.subtypes)[candidates.codes], candidates.values.index)
     rows = [follow_up(cohort, cohort.layers[layer], feature, labels) for feature in top]
     values = candidates.values[list(dict.fromkeys([*top, *shown]))]
-    return Drivers(layer, boosters, values, pd.DataFrame(rows, top.rename("feature")))
+    names = feature_labels(cohort.layers[layer], values.columns, references)
+    return Drivers(layer, boosters, values, pd.DataFrame(rows, top.rename("feature")), names)
 
 
 def _cross_validate(

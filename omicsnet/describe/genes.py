@@ -11,6 +11,7 @@ from omicsnet.cohort.cells import examples
 from omicsnet.cohort.data import Cohort, Kind, Layer
 from omicsnet.cohort.references import References
 from omicsnet.describe.grouping import Grouping
+from omicsnet.describe.results import with_gene
 from omicsnet.stats.arrays import Ints
 
 HOW_TO_GET = "run `omicsnet fetch reference out=DIR`, then set reference=DIR"
@@ -78,6 +79,18 @@ def feature_genes(layer: Layer, references: References) -> pd.Series:
     if symbols.empty and has_probes(layer) and (genes := references.probe_genes) is not None:
         return genes[genes.index.isin(layer.values.columns)]
     return symbols
+
+
+def first_genes(layer: Layer, features: pd.Index, references: References) -> pd.Series:
+    """Return one gene for each of `features`, empty where it has none."""
+    genes = feature_genes(layer, references)
+    return genes[~genes.index.duplicated()].reindex(features).fillna("")
+
+
+def feature_labels(layer: Layer, features: pd.Index, references: References) -> dict[str, str]:
+    """Name each of `features` with its first gene, where it has one."""
+    genes = first_genes(layer, features, references)
+    return {feature: with_gene(feature, gene) for feature, gene in genes.items()}
 
 
 def gene_expression(cohort: Cohort, grouping: Grouping) -> Expression | None:

@@ -7,7 +7,7 @@ from omicsnet.cohort.data import EXPRESSION_KINDS, Cohort, Layer
 from omicsnet.cohort.references import References
 from omicsnet.describe.clinical import choose_tracks
 from omicsnet.describe.gene_lookup import features_of_genes
-from omicsnet.describe.genes import HOW_TO_GET, feature_genes, has_probes
+from omicsnet.describe.genes import HOW_TO_GET, feature_genes, first_genes, has_probes
 from omicsnet.describe.grouping import (
     MIN_PATIENTS,
     Grouping,
@@ -102,11 +102,10 @@ def _test_layer(
         & (np.abs(contrast.effect) >= settings.marker_effect)
         & (differs_from > others / 2)
     )
-    genes = feature_genes(layer, references)
     table = grouping.tidy(
         "feature",
         features,
-        gene=genes[~genes.index.duplicated()].reindex(features).fillna(""),
+        gene=first_genes(layer, features, references),
         direction=np.array(["down", "up"], dtype=object)[is_up.astype(int)],
         mean=moments.means,
         mean_rest=moments.means - contrast.difference,

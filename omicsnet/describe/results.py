@@ -272,6 +272,8 @@ class Drivers:
     # and for a protein with a mapped gene: gene, pearson, pearson_p, gene_point_biserial,
     # gene_welch_p.
     follow_up: pd.DataFrame
+    # The features of `values`, each with its gene where its own name does not give that.
+    names: dict[str, str]
 
 
 @dataclass(frozen=True)

@@ -67,11 +67,11 @@ def test_tables_sort_by_value_and_filter_by_words(browser, report_of):
     table = page.locator("#table-markers")
     q = table.get_by_role("button", name="q", exact=True)
 
+    table.get_by_role("searchbox").fill("basal RPPA")
     q.click()
     rising = [float(text) for text in column(table, 7)]
     q.click()
     falling = [float(text) for text in column(table, 7)]
-    table.get_by_role("searchbox").fill("basal RPPA")
 
     assert len(set(rising)) > 20
     assert rising == sorted(rising)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.resources import files
 from itertools import groupby
+from pathlib import Path
 
 import jinja2
 import numpy as np
@@ -90,6 +91,21 @@ def _width(svg: str) -> str:
     return found[1] if found else "auto"
 
 
+def _copies(name: str, folder: Path) -> list[Path]:
+    return [path for suffix in ("pdf", "png") if (path := folder / f"{name}.{suffix}").is_file()]
+
+
+def _carried(paths: Sequence[Path], room: int) -> dict[Path, str]:
+    """Encode the files that fit, smallest first. A page on disk can save only what it holds."""
+    carried = {}
+    for path in sorted(paths, key=lambda path: path.stat().st_size):
+        text = base64.b64encode(path.read_bytes()).decode()
+        if (room := room - len(text)) < 0:
+            break
+        carried[path] = text
+    return carried
+
+
 def render_page(
     sections: Sequence[Section],
     figures: Mapping[str, str],
@@ -98,9 +114,13 @@ def render_page(
     facts: Sequence[str],
     colours: Mapping[str, str],
     folder: str = "",
-    formats: Sequence[str] = ("svg",),
+    copies: Path | None = None,
 ) -> str:
-    """Return the page. `figures` holds each plot's SVG, and `colours` each subtype's colour."""
+    """Return the page. `figures` holds each plot's SVG, and `colours` each subtype's colour.
+
+    `copies` is the folder that may hold the figures as PDF and PNG.
+    """
+    others = {name: _copies(name, copies) if copies else [] for name in figures}
     assets = files("omicsnet.report.page")
     script, style, template = (
         (assets / name).read_text(encoding="utf-8") for name in ("page.js", "page.css", "page.html")
@@ -116,7 +136,7 @@ def render_page(
         anchors={section.anchor for section in sections},
         colours=colours,
         folder=folder,
-        formats=formats,
+        others=others,
         width_of=_width,
         runs_of=lambda blocks: groupby(blocks, key=lambda block: type(block).__name__),
         split_at_code=_CODE.split,
@@ -126,10 +146,11 @@ def render_page(
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     drawings = {name: _inline(svg, name) for name, svg in figures.items()}
-    page = render(drawings=drawings)
+    page = render(drawings=drawings, carried={})
     excess = len(page.encode()) - _MAX_BYTES
-    if excess <= 0:
+    carried = _carried([path for paths in others.values() for path in paths], room=-excess)
+    if excess <= 0 and not carried:
         return page
     while excess > 0 and drawings:
         excess -= len(drawings.pop(max(drawings, key=lambda name: len(drawings[name]))))
-    return render(drawings=drawings)
+    return render(drawings=drawings, carried=carried)

@@ -101,11 +101,13 @@ function activate(table) {
 document.querySelectorAll(".table").forEach(activate);
 
 // A page opened from disk may not download another file, but it may save what it holds.
-for (const link of document.querySelectorAll("figure:has(svg) a[href$='.svg']")) {
+for (const link of document.querySelectorAll("figure:has(svg) a[href$='.svg'], a[data-bytes]")) {
   link.addEventListener("click", () => {
-    const svg = new XMLSerializer().serializeToString(link.closest("figure").querySelector("svg"));
+    const contents = link.dataset.bytes
+      ? Uint8Array.from(atob(link.dataset.bytes), (character) => character.charCodeAt(0))
+      : new XMLSerializer().serializeToString(link.closest("figure").querySelector("svg"));
     link.download = link.pathname.split("/").pop();
-    link.href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
+    link.href = URL.createObjectURL(new Blob([contents]));
   }, { once: true });
 }
 

@@ -26,8 +26,12 @@ def _draw_roc(boosters: Mapping[str, Booster], palette: Palette, sheet: Sheet) -
     add_key(ax, palette.legend(booster.roc))
 
 
-def _draw_shap(by_booster: Mapping[str, pd.DataFrame], values: pd.DataFrame, sheet: Sheet) -> None:
-    panels = [swarm(sheet, shap, values, title=name) for name, shap in by_booster.items()]
+def _draw_shap(by_booster: Mapping[str, pd.DataFrame], drivers: Drivers, sheet: Sheet) -> None:
+    values = drivers.values.rename(columns=drivers.names)
+    panels = [
+        swarm(sheet, shap.rename(columns=drivers.names), values, title=name)
+        for name, shap in by_booster.items()
+    ]
     add_scale(panels[-1], "coolwarm", ("low", "high"), "Feature value")
 
 
@@ -43,7 +47,7 @@ def _shap(drivers: Drivers, palette: Palette) -> Iterator[Block]:
         if by_booster:
             long |= {(name, subtype): shap.stack() for name, shap in by_booster.items()}
             caption = "Each point is a held-out patient; to the right favours the subtype."
-            draw = partial(_draw_shap, by_booster, drivers.values)
+            draw = partial(_draw_shap, by_booster, drivers)
             yield Plot(
                 f"shap_{layer}_{subtype}", f"{title}: SHAP summary of {shown}", caption, draw
             )
@@ -61,7 +65,8 @@ def _layer(drivers: Drivers, palette: Palette) -> Iterator[Block]:
     yield Plot(f"roc_{layer}", f"{title}: ROC curves", caption, draw)
     yield from _shap(drivers, palette)
     rows = drivers.follow_up.reset_index(names="feature")
-    yield Table(f"drivers_{layer}", f"{title}: the top features", rows, show="open")
+    excerpt = rows.assign(feature=rows["feature"].map(drivers.names))
+    yield Table(f"drivers_{layer}", f"{title}: the top features", rows, "", "open", excerpt)
     rows = pd.DataFrame({name: b.importance for name, b in boosters.items()}).reset_index(
         names="feature"
     )
