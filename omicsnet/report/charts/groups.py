@@ -150,11 +150,13 @@ def flows(
             beside(ax, y, f"{short(name, 24)} ({total:,.0f})", right=bool(side))
     along = np.linspace(0, 1, 16)
     x, bend = 0.06 + 0.88 * along, along**2 * (3 - 2 * along)
+    ribbons, fills = [], []
     for row, column in np.argwhere(sizes > 0):
         left = starts[0][row] + sizes[row, :column].sum()
         right = starts[1][column] + sizes[:row, column].sum()
         edge = left + (right - left) * bend
-        outline = np.r_[x, x[::-1]], np.r_[edge, edge[::-1] + sizes[row, column]]
-        ax.fill(*outline, color=colours[counts.index[row]], alpha=0.5, linewidth=0)
+        ribbons.append(np.c_[np.r_[x, x[::-1]], np.r_[edge, edge[::-1] + sizes[row, column]]])
+        fills.append(colours[counts.index[row]])
+    ax.add_collection(PolyCollection(ribbons, facecolors=fills, alpha=0.5, linewidths=0))
     ax.set(xlim=(0, 1), ylim=(size_of(ax)[1], 0))
     note_above(ax, title, note)

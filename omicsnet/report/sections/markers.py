@@ -66,7 +66,8 @@ def _table(table: pd.DataFrame, palette: Palette) -> Table:
     ranked = table.index[np.lexsort((-table["effect"].abs(), ~table["marker"]))]
     excerpt = table.loc[leading.index.append(ranked.difference(leading.index, sort=False))]
     excerpt = excerpt[_COLUMNS_ON_PAGE.split()]
-    if (excerpt["gene"].eq("") | excerpt["gene"].eq(excerpt["feature"])).all():
+    excerpt = excerpt.assign(gene=excerpt["gene"].mask(excerpt["gene"] == excerpt["feature"], ""))
+    if excerpt["gene"].eq("").all():
         excerpt = excerpt.drop(columns="gene")
     caption = "Each subtype against the rest; effect is Cohen's d. " + (
         f"Up to {each} raised and {each} lowered markers of each subtype and layer come first."
