@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+RUNNABLE := .venv/runnable
 INSTALLED := .venv/installed
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint wheel settings pins
+.PHONY: demo test lint docs wheel settings pins
 
-demo: $(INSTALLED)
+demo: $(RUNNABLE)
 	$(BIN)/omicsnet train
 
 test: $(INSTALLED)
@@ -15,6 +17,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(INSTALLED)
+	$(BIN)/mkdocs build --strict
 
 wheel: $(INSTALLED)
 	rm -rf dist
@@ -30,7 +35,13 @@ pins: $(INSTALLED)
 	  $(BIN)/python -m pip freeze --exclude-editable | sed -E -e 's/[+].*//' \
 	    -e '/^xgboost(-cpu)?==/{s/-cpu//;p;s/==/-cpu==/;}'; } > constraints.txt
 
+# Only what running needs.
+$(RUNNABLE): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(PIP_INSTALL) .
+	touch $@
+
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
-	touch $@
+	$(PIP_INSTALL) '.[dev]'
+	touch $(RUNNABLE) $@
