@@ -4,7 +4,7 @@ RUNNABLE := .venv/runnable
 INSTALLED := .venv/installed
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint docs wheel settings pins
+.PHONY: demo test lint docs pictures wheel settings pins
 
 demo: $(RUNNABLE)
 	$(BIN)/omicsnet train
@@ -20,6 +20,14 @@ lint: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/mkdocs build --strict
+
+# Needs Chromium and the example data.
+pictures: $(INSTALLED)
+	mkdir -p runs
+	$(BIN)/pytest -q tests/docs/test_tutorials.py --basetemp=runs/pictures
+	$(BIN)/omicsnet train cohort=../shared/data/tcga_lgg reference=../shared/data/reference \
+	  'report.title=TCGA lower-grade glioma' out=runs/pictures/glioma
+	$(BIN)/python docs/make_pictures.py runs/pictures
 
 wheel: $(INSTALLED)
 	rm -rf dist

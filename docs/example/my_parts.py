@@ -1,4 +1,4 @@
-"""Two autoencoders, a clustering algorithm and a learner of your own. See docs/python.md."""
+"""Two autoencoders, a clustering algorithm and a learner of your own. See docs/extending.md."""
 
 import torch
 from scipy.cluster.hierarchy import fcluster, linkage
