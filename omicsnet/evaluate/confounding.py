@@ -18,8 +18,10 @@ from omicsnet.wording import listed, p_text, words
 _CRAMERS_V, _CORRELATION_RATIO = "Cramér's V", "correlation ratio"
 # From here on, a significant association is strong enough to have shaped the subtypes.
 _STRONG = {_CRAMERS_V: 0.3, _CORRELATION_RATIO: 0.5}
-# A technical column is nested in another where it removes this share of the errors in guessing it.
-_NESTED = 0.9
+# A column is nested in another where it leaves this share of the errors in guessing that one.
+_ERRORS_LEFT = 0.1
+# The share of a technical column's patients for whom a biological one must be known.
+_KNOWN = 0.9
 _RESAMPLES = 1999
 
 
@@ -57,7 +59,7 @@ def assess_confounding(
     table["q"] = benjamini_hochberg(table["p"])
     strong = (table["q"] < level) & (table["effect"] >= table["measure"].map(_STRONG))
     nested_in = [
-        _nested_in(cohort, labels, name, level) if is_strong and kind == "technical" else ""
+        _inseparable_from(cohort, labels, name, level) if is_strong and kind == "technical" else ""
         for name, kind, is_strong in zip(table["variable"], table["kind"], strong, strict=True)
     ]
     table["confounded"] = strong & np.array([not name for name in nested_in], dtype=bool)
@@ -101,31 +103,29 @@ def _association(labels: pd.Series, values: pd.Series) -> tuple[str, float, floa
         return _CORRELATION_RATIO, max(eta_squared, 0) ** 0.5, p
     counts = pd.crosstab(values.to_numpy(), labels.to_numpy())
     result = chi_squared(counts, resamples=_RESAMPLES)
-    return _CRAMERS_V, _unbiased_v(result.statistic, result.df, counts.shape, len(labels)), result.p
+    return _CRAMERS_V, result.cramers_v, result.p
 
 
-def _unbiased_v(statistic: float, df: int, shape: tuple[int, ...], patients: int) -> float:
-    """Discount what chance gives: plain Cramér's V is large for any column of many sites."""
-    ceiling = patients * (min(shape) - 1)
-    return float(np.sqrt(max(statistic - df, 0) / max(ceiling - df, 1)))
+def is_nested_in(inner: pd.Series, outer: pd.Series) -> bool:
+    """Say whether knowing `inner` all but settles `outer`, as a site may settle the diagnosis."""
+    counts = pd.crosstab(inner, outer).to_numpy()
+    errors_without = counts.sum() - counts.sum(axis=0).max()
+    errors_with = counts.sum() - counts.max(axis=1).sum()
+    return bool(errors_with <= _ERRORS_LEFT * errors_without)
 
 
-def _nested_in(cohort: Cohort, labels: pd.Series, technical: str, level: float) -> str:
-    """Name a biological column that `technical` gives away, and within which it matters no more."""
+def _inseparable_from(cohort: Cohort, labels: pd.Series, technical: str, level: float) -> str:
+    """Name a biological column that `technical` is nested in, and within which it is harmless."""
     clinical = cohort.clinical.reindex(labels.index)
     if is_measurement(clinical[technical]):
         return ""
     for name in biological_columns(cohort):
         both = clinical[[technical, name]].dropna()
         if (
-            len(both) < _NESTED * clinical[technical].count()
+            len(both) < _KNOWN * clinical[technical].count()
             or not 2 <= both[name].nunique() <= MAX_LEVELS
+            or not is_nested_in(both[technical], both[name])
         ):
-            continue
-        counts = pd.crosstab(both[technical], both[name])
-        errors_without = len(both) - counts.sum(axis=0).max()
-        errors_with = len(both) - counts.max(axis=1).sum()
-        if errors_with > (1 - _NESTED) * errors_without:
             continue
         groups = [group[technical] for _, group in both.groupby(name)]
         within = [_association(labels[group.index], group) for group in groups]
@@ -156,31 +156,31 @@ def _sentences(table: pd.DataFrame, level: float) -> Iterator[str]:
         evidence = f"{row.measure} {row.effect:.2f}, {p_text(row.q, 'q')}"
         if row.inseparable_from:
             yield (
-                f"The subtypes follow {row.variable} ({evidence}), but that is nested in "
-                f"{row.inseparable_from}: the two cannot be told apart, so it is no proof of an "
-                "artefact."
+                f"The subtypes are associated with {row.variable} ({evidence}), which almost "
+                f"determines {row.inseparable_from}. The effects of the two cannot be separated, "
+                "so this is no proof of an artefact."
             )
         elif row.kind in ("technical", "sex"):
             yield (
                 f"The subtypes are confounded with {row.variable} ({evidence}) and may be an "
-                f"artefact of it. To see what lies beyond it, set prepare.remove=[{row.variable}]."
+                f"artefact of it. To regress it out, set prepare.remove=[{row.variable}]."
             )
         else:
             yield (
                 f"The subtypes are confounded with the pattern of missing layers ({evidence}): "
-                "they may reflect who was measured on what."
+                "they may reflect which assays each patient had."
             )
     if (flagged & signal).any():
         rows = table[flagged & signal].itertuples()
         names = listed(f"{row.variable} ({row.measure} {row.effect:.2f})" for row in rows)
         yield (
-            f"The subtypes follow each patient's {names}, and no other layer backs them up. "
-            "That can be sequencing depth, loading or sample quality."
+            f"The subtypes differ in each patient's {names}, and no other layer supports them. "
+            "They may reflect sequencing depth, sample loading or sample quality."
         )
     weak = ~flagged & (table["q"] < level)
     if weak.any():
         names = listed(dict.fromkeys(table["variable"].mask(signal, "mean signal")[weak]))
-        yield f"They are associated with {names}, but not in a way that would account for them."
+        yield f"They are associated with {names}, but not closely enough to suggest an artefact."
     clear = table[~flagged & ~weak]
     unrelated = list(clear.loc[~signal, "variable"])
     if signal.any() and not (flagged | weak)[signal].any():

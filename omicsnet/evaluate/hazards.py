@@ -1,7 +1,7 @@
 """Cox models of the subtypes beside clinical columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from omicsnet.stats.survival import risk_concordance
 MAX_LEVELS = 20
 _MIN_KNOWN_SHARE = 0.5
 _REFERENCE_EVENTS = 5
-_Z_95 = special.ndtri(0.975)
+Z_95 = special.ndtri(0.975)
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,12 @@ class Patients:
         keep = np.asarray(rows)
         parts = (None if part is None else part[keep] for part in vars(self).values())
         return Patients(*parts)  # type: ignore[arg-type]
+
+    def censored_at(self, day: float | None) -> "Patients":
+        """End everyone's follow-up at `day`. An event on that day still counts."""
+        if day is None:
+            return self
+        return replace(self, time=self.time.clip(max=day), event=self.event & (self.time <= day))
 
     def knowing(self, columns: Sequence[str]) -> "Patients":
         return self.where(self.clinical[list(columns)].notna().all(axis=1))
@@ -97,8 +103,8 @@ def ratios(coefficients: Floats, errors: Floats) -> pd.DataFrame:
         return pd.DataFrame(
             {
                 "hazard_ratio": np.exp(coefficients),
-                "lower": np.exp(coefficients - _Z_95 * errors),
-                "upper": np.exp(coefficients + _Z_95 * errors),
+                "lower": np.exp(coefficients - Z_95 * errors),
+                "upper": np.exp(coefficients + Z_95 * errors),
                 "p": special.chdtrc(1, (coefficients / errors) ** 2),
             }
         )

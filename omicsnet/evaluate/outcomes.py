@@ -3,7 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+
+from omicsnet.stats.survival import number_at_risk
+
+# With fewer patients at risk than this, one event moves a Kaplan-Meier curve by a quarter or more.
+MIN_AT_RISK = 5
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,18 @@ class Interaction:
 
 
 @dataclass(frozen=True)
+class RestrictedMeans:
+    """Restricted mean survival time: the average time without an event, up to a horizon."""
+
+    # All times are in days.
+    horizon: float
+    reference: str
+    # Indexed by subtype: mean, lower, upper (95%), and against the reference: difference,
+    # difference_lower, difference_upper, p. NaN where follow-up ends before the horizon.
+    table: pd.DataFrame
+
+
+@dataclass(frozen=True)
 class EndpointSurvival:
     """The subtypes compared on one endpoint."""
 
@@ -92,6 +110,15 @@ class EndpointSurvival:
     # With several studies, the tests and models above are stratified by study, and this has a row
     # per subtype and study: hazard_ratio (against the rest), lower, upper, p, patients, events.
     by_study: pd.DataFrame | None = None
+    # The day at which everyone still followed was censored.
+    censored_at: float | None = None
+    # Only where the subtypes' hazards are not proportional.
+    restricted_means: RestrictedMeans | None = None
+
+    def at_risk_at_median(self, subtype: str) -> float:
+        """Return how many patients the subtype's median rests on; NaN where it is not reached."""
+        curve, median = self.curves[subtype], self.groups.at[subtype, "median"]
+        return np.nan if np.isnan(median) else float(number_at_risk(curve, median))
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from omicsnet.errors import InputError
 from omicsnet.evaluate import hazards
 from omicsnet.evaluate.hazards import MAX_LEVELS, Patients, as_levels, is_measurement
 from omicsnet.evaluate.outcomes import EndpointSurvival, Prognosis, Selection, Strata
+from omicsnet.evaluate.restricted_means import compare_restricted_means
 from omicsnet.evaluate.sentences import prognosis_sentences
 from omicsnet.settings.survival import PrognosisSettings
 from omicsnet.settings.train import TrainSettings
@@ -26,6 +27,12 @@ _GROUP_COLUMNS = ["patients", "events", "expected", "median", "median_lower", "m
 
 def check_prognosis(cohort: Cohort, settings: TrainSettings) -> None:
     """Refuse settings that name a clinical column which cannot serve, before anything is fitted."""
+    if settings.screen.enabled and settings.prognosis.censor_at_days is not None:
+        raise InputError(
+            "prognosis.censor_at_days cannot be used where survival chooses the features: the "
+            "corrected p-value must rest on the same follow-up as that choice. Censor the times "
+            "in the clinical table, or leave the setting out."
+        )
     named = [
         ("prognosis.strata", settings.prognosis.strata),
         ("prognosis.treatment", settings.prognosis.treatment),
@@ -69,7 +76,8 @@ def assess_prognosis(
         result = compare_survival(cohort, labels, name, settings, seed=seed)
         if result.p is not None:
             patients = Patients.join(labels, cohort.endpoints[name], cohort.clinical, cohort.study)
-            result = _with_models(result, patients, cohort, settings, seed, reference)
+            patients = patients.censored_at(settings.censor_at_days)
+            result = _with_models(result, patients, cohort, settings, seed, reference, level)
             if selection is not None:
                 result = _after_selection(result, selection)
         endpoints[name] = result
@@ -87,6 +95,7 @@ def compare_survival(
 ) -> EndpointSurvival:
     """Return the Kaplan-Meier curves, medians and log-rank test alone."""
     patients = Patients.join(labels, cohort.endpoints[endpoint], cohort.clinical[[]], cohort.study)
+    patients = patients.censored_at(settings.censor_at_days)
     codes, names = encode(patients.subtype)
     curves = group_curves(patients)
     expected = logrank(patients.time, patients.event, codes, patients.strata).expected
@@ -109,6 +118,7 @@ def compare_survival(
         groups=pd.DataFrame(groups, pd.Index(names, name="subtype"), _GROUP_COLUMNS),
         p=None if np.isnan(p) else p,
         test=test,
+        censored_at=settings.censor_at_days,
     )
 
 
@@ -119,6 +129,7 @@ def _with_models(
     settings: PrognosisSettings,
     seed: int,
     reference: str | None,
+    level: float,
 ) -> EndpointSurvival:
     if reference is None or reference not in result.groups.index:
         reference = str(result.groups.query("events > 0")["patients"].idxmax())
@@ -128,11 +139,15 @@ def _with_models(
         name and str(cohort.column(name, setting="prognosis").name)
         for name in (settings.strata, settings.treatment)
     )
+    unadjusted = hazards.cox_model(patients, (), reference)
+    adjusted = hazards.cox_model(patients, columns, reference) if columns else None
+    varying = any(model and model.proportional_p < level for model in (unadjusted, adjusted))
     return replace(
         result,
         pairs=_pairs(patients, settings, seed),
-        unadjusted=hazards.cox_model(patients, (), reference),
-        adjusted=hazards.cox_model(patients, columns, reference) if columns else None,
+        unadjusted=unadjusted,
+        adjusted=adjusted,
+        restricted_means=compare_restricted_means(result, reference) if varying else None,
         concordance=hazards.concordance_gain(patients, columns, folds=settings.folds, seed=seed),
         strata=_strata(patients, strata, settings, seed) if strata else None,
         interaction=hazards.interaction(patients, treatment, columns) if treatment else None,

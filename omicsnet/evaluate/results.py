@@ -1,12 +1,17 @@
 """What the verdict measures."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
-from omicsnet.cluster.results import Structure
+from omicsnet.cluster.results import REPLICATES, Structure
 from omicsnet.evaluate.confounding import Confounding
 from omicsnet.evaluate.outcomes import Prognosis, Selection
+
+# Hennig's (2007) bound on the Jaccard index of a cluster that can be trusted.
+STABLE = 0.6
+_PARTLY = 0.5
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,17 @@ class Replication:
     by_subtype: pd.DataFrame
     # Indexed by patient: the share of refits that keep their subtype, in the same columns.
     by_patient: pd.DataFrame
+
+    @property
+    def replicates(self) -> Literal["yes", "partly", "no"]:
+        """The lower of the two agreements, in a word."""
+        lowest = pd.Series([self.seed_agreement, self.resample_agreement]).min()
+        return "yes" if lowest >= REPLICATES else "partly" if lowest >= _PARTLY else "no"
+
+    @property
+    def unstable(self) -> list[str]:
+        """The subtypes that overlap too little with their matches in the refits."""
+        return list(self.by_subtype.index[self.by_subtype.min(axis=1) < STABLE])
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,17 @@ def _compare(
     return tuple(sorted(comparisons, key=lambda each: each.result == "better"))
 
 
+def on_rivals(comparisons: Sequence[Comparison]) -> str:
+    """Say what the omics do not clearly beat, and then what they do."""
+    lost, won = (
+        [each.rival for each in comparisons if (each.result == "better") == side]
+        for side in (False, True)
+    )
+    said = [f"The omics do not clearly beat {listed(lost, 'or')}."] if lost else []
+    said += [f"{'They' if lost else 'The omics'} beat {listed(won)}."] if won else []
+    return " ".join(said)
+
+
 def _sentences(
     target: Target,
     score: pd.Series,
@@ -93,32 +104,26 @@ def _sentences(
     covariates: Sequence[str],
     scheme: str,
 ) -> dict[str, str]:
-    lost, won = (
-        [each.rival for each in comparisons if (each.result == "better") == side]
-        for side in (False, True)
-    )
-    opening = [f"The omics do not clearly beat {listed(lost, 'or')}."] if lost else []
-    opening += [f"{'They' if lost else 'The omics'} beat {listed(won)}."] if won else []
     metric = SCORES[target.kind]
     metric = f"mean {metric}" if len(target.names) > 1 else metric
     beside = f" with {listed(covariates)}" if covariates else ""
-    opening.append(
+    scored = (
         f"The model{beside} predicts {target.title} with a {metric} of {score['score']:.3f} (95% "
-        f"interval {score['low']:.3f} to {score['high']:.3f}) in "
+        f"CI {score['low']:.3f} to {score['high']:.3f}) in "
         f"{counted(int(score['patients']), 'patient')} {scheme}."
     )
-    sentences = {"overall": " ".join(opening)}
+    sentences = {"overall": f"{on_rivals(comparisons)} {scored}"}
     verbs = {"better": "beats", "unproven": "does not clearly beat", "worse": "does worse than"}
     for each in comparisons:
         alone = each.topic == "chance" and covariates
         sentences[each.topic] = (
             f"{'A ridge model of the omics alone' if alone else 'The model'} {verbs[each.result]} "
             f"{each.rival}: {each.ours:.3f} against {each.theirs:.3f}, a difference of "
-            f"{each.gain:+.3f} ({each.low:+.3f} to {each.high:+.3f})."
+            f"{each.gain:+.3f} (95% CI {each.low:+.3f} to {each.high:+.3f})."
         )
     untested = {
-        "clinical": "Clinical covariates were not compared: there are none. Name some with "
-        "covariates=.",
+        "clinical": "The model was not compared with clinical covariates, as there are none. Name "
+        "some with covariates=.",
         "layer": "No single layer was compared: only one was used.",
     }
     return sentences | {topic: text for topic, text in untested.items() if topic not in sentences}

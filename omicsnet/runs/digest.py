@@ -17,12 +17,13 @@ from omicsnet.stats.categories import natural_order
 from omicsnet.wording import listed, with_names
 
 _WIDTH = 100
+_WITHHELD = "is not tested"
 # The notes that say that data went unused, or what a learner needs: a pattern for each topic.
 # The report has all notes.
 _UNUSED = (
     "Not read",
     "Not used(:|, as)|Taken for patients",
-    "is not tested",
+    _WITHHELD,
     "^Set aside",
     "count as sequenced",
     "as a code for a missing value",
@@ -85,17 +86,18 @@ class Digest:
         )
 
     def _where(self) -> list[str]:
+        judged = bool(self.summary["verdict"])
         if self.folder is None:
-            return []
+            return ['The statistics are in this run\'s .summary["verdict"].'] * judged
         page = self.folder / "report.html"
-        place = f"Report: {page}" if page.exists() else f"Results: {self.folder}"
+        if page.exists():
+            place = f"The statistics and figures are in the report: {page}"
+        else:
+            place = "The statistics are in summary.json. " * judged + f"Results: {self.folder}"
         return [f"Finished in {sum(self.summary['seconds'].values()):.0f} s. {place}"]
 
     def _sentences(self) -> list[str]:
-        summary, results = self.summary, self.results
-        sentences = list(summary["verdict"])
-        if not sentences and summary["reason"]:
-            sentences.append(summary["reason"])
+        results, sentences = self.results, list(self.summary["opening"])
         if (stage := results.settings.stop_after) and not results.assessment:
             judged = "" if stage == "verdict" else ", so no subtypes have been judged"
             sentences.append(f"The run stopped after the {stage} stage{judged}.")
@@ -108,13 +110,31 @@ class Digest:
         cohort = self.results.cohort
         of_layers = (f"{n}: {note}" for n, layer in cohort.layers.items() for note in layer.notes)
         notes = [*cohort.notes, *of_layers, *self.summary["notes"]]
-        said = " ".join(self.summary["verdict"])
+        unfolded = self._unfolded()
+        said = " ".join([*self.summary["opening"], *unfolded])
         notes = [note for note in notes if note not in said]
         cautions = [" ".join(filter(re.compile(topic).search, notes)) for topic in _UNUSED]
         if topics := dict.fromkeys(finding.topic for finding in self.results.checks or ()):
             kinds = listed(_FINDINGS.get(topic, topic) for topic in topics)
             cautions.append(f"The input checks found {kinds}: `omicsnet check` names them.")
-        return [text for text in cautions if text]
+        return [text for text in (*unfolded, *cautions) if text]
+
+    def _unfolded(self) -> list[str]:
+        """Return the parts of the verdict that say what went unused, or what to do next."""
+        results = self.results
+        parts = [results.matching or ""] if results.validation else []
+        if (verdict := results.verdict) is None:
+            return parts
+        clustering = results.discovery.clustering if results.discovery else None
+        if verdict.structure and verdict.structure.artefact:
+            parts.append(verdict.structure.artefact.remedy)
+        elif clustering and clustering.at_limit:
+            parts.append("There may be more subtypes: raise cluster.max_k.")
+        said = verdict.prognosis.sentences if verdict.prognosis else ()
+        withheld = [text for text in said if _WITHHELD in text]
+        notes = " ".join(results.cohort.notes)
+        parts += [text for text in withheld if text.removesuffix(".") not in notes]
+        return [*parts, verdict.sentences.get("left_out", "")]
 
     def sizes(self) -> pd.DataFrame:
         results = self.results

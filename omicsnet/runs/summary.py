@@ -13,6 +13,7 @@ import pandas as pd
 from omicsnet.evaluate.outcomes import EndpointSurvival
 from omicsnet.evaluate.target_results import Assessment
 from omicsnet.report.contents import Contents
+from omicsnet.report.opening import opening
 from omicsnet.runs.jobs import SUMMARY_FORMAT
 from omicsnet.training.results import Embedding
 
@@ -51,6 +52,7 @@ def summarise(results: Contents) -> dict[str, Any]:
         "labels_from": results.labels_source,
         "simulated": results.cohort.simulated,
         "stop_after": results.settings.stop_after,
+        "opening": opening(results),
         "verdict": sentences,
         "k": k,
         "reason": (clustering and clustering.reason) or failure,

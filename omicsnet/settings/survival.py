@@ -41,6 +41,8 @@ class PrognosisSettings:
     strata: str | None = None
     # A clinical column: tests whether its effect on survival differs between the subtypes.
     treatment: str | None = None
+    # Censor every patient at this many days, such as 1826 for five years; null uses all follow-up.
+    censor_at_days: Positive | None = None
     # The log-rank p-value comes from permutations where a subtype expects and has fewer events.
     min_expected_events: Natural = 10
     # The most permutations behind such a p-value.

@@ -9,6 +9,7 @@ from scipy import special
 
 from omicsnet.stats.arrays import Bools, Floats, Ints
 
+DAYS_IN_YEAR = 365.25
 _CELLS_AT_ONCE = 2**19
 # Rounding must not break a tie with the observed statistic.
 _TIE = 1e-9
@@ -49,6 +50,26 @@ def median_time(curve: pd.Series) -> float:
     if np.isinf(reached):
         return np.nan
     return float(reached if np.isinf(passed) else (reached + passed) / 2)
+
+
+def number_at_risk(curve: pd.DataFrame, times: Floats) -> Ints:
+    """Return how many patients of a Kaplan-Meier curve are still followed at each of `times`."""
+    return np.take(np.append(curve["at_risk"], 0).astype(int), np.searchsorted(curve.index, times))
+
+
+def restricted_mean(curve: pd.DataFrame, horizon: float) -> tuple[float, float]:
+    """Return the area under a Kaplan-Meier curve up to `horizon`, and its standard error.
+
+    As R's `rmean`, except that a curve which ends above zero before the horizon gives NaN.
+    """
+    if curve.index[-1] < horizon and curve["survival"].iloc[-1] > 0:
+        return np.nan, np.nan
+    curve = curve[curve.index <= horizon]
+    survival, events, at_risk = curve[["survival", "events", "at_risk"]].to_numpy(float).T
+    areas = np.append(1, survival) * np.diff([0, *curve.index, horizon])
+    remaining = np.cumsum(areas[::-1])[::-1]
+    variance = remaining[1:] ** 2 @ (events / (at_risk * np.maximum(at_risk - events, 1)))
+    return float(remaining[0]), float(np.sqrt(variance))
 
 
 def logrank(time: Floats, event: Bools, group: Ints, strata: Ints | None = None) -> LogRank:

@@ -113,8 +113,8 @@ def test_the_methods_tell_what_ran_and_cite_only_that(report_of):
     def methods(case):
         return page_of(report_of(case)[1]).partition('<section id="methods">')[2]
 
-    assert "30 resamples" in methods("eight")
-    assert "K fixed at 8" in methods("eight")
+    assert "30 subsamples" in methods("eight")
+    assert "fixed at 8" in methods("eight")
     assert "Cox DR" in methods("eight")
     assert "Cox" not in methods("no_clinical")
     assert "Subramanian" in methods("awkward")

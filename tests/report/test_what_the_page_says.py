@@ -34,7 +34,7 @@ def folder(tmp_path_factory):
     settings = DescribeSettings(fdr=0.001, genes=["5`UTR", "3`UTR"])
     labels, assigned = LABELS[:41], LABELS[41:]
     nested = {"variable": ["site"], "effect": 0.9, "confounded": False, "inseparable_from": "type"}
-    confounding = Confounding(pd.DataFrame(nested), ())
+    confounding = Confounding(pd.DataFrame(nested).assign(kind="technical"), ())
     contents = Contents(
         cohort,
         replace(TrainSettings(), describe=settings),
@@ -55,11 +55,11 @@ def page(folder):
 
 
 def test_the_methods_give_a_small_rate_in_full(page):
-    assert "held at 0.1%" in page
+    assert "controlled at 0.1%" in page
 
 
 def test_the_methods_claim_no_scores_where_there_are_none(page):
-    assert "calls were scored" not in page
+    assert "Agreement with the clusters" not in page
 
 
 def test_a_variable_that_cannot_be_told_from_the_diagnosis_is_not_an_all_clear(page):

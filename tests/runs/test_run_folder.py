@@ -74,7 +74,7 @@ def test_finding_nothing_is_a_result(tmp_path, make_cohort, capfd):
     assert (summary["k"], summary["survival"]["os"]["p"]) == (1, None)
     assert summary["reason"] and not (run / "model").exists()
     assert set(pd.read_table(run / "subtypes.tsv")["subtype"]) == {"C1"}
-    assert " ".join(out.split()).startswith(summary["verdict"][0]) and err == ""
+    assert " ".join(out.split()).startswith(summary["opening"][0]) and err == ""
 
 
 def test_an_out_that_holds_anything_of_value_is_refused(finished_run, tmp_path, quick, refused):

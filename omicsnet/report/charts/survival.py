@@ -12,18 +12,14 @@ from omicsnet.report.charts.groups import ROW, intervals, note_above
 from omicsnet.report.charts.labels import beside
 from omicsnet.report.palette import GREY, Palette
 from omicsnet.report.sheet import LINE, Sheet, inches_from, short
-from omicsnet.stats.arrays import Floats, Ints
+from omicsnet.stats.survival import DAYS_IN_YEAR as DAYS_IN_YEAR
+from omicsnet.stats.survival import number_at_risk
 from omicsnet.wording import number, p_text
 
-DAYS_IN_YEAR = 365.25
 # A curve keeps at most this many steps and marks, which is finer than it can be printed.
 _MAX_STEPS, _MAX_MARKS = 600, 150
 # With more curves than this, their confidence bands would hide one another.
 _MAX_BANDS = 3
-
-
-def _at_risk(curve: pd.DataFrame, days: Floats) -> Ints:
-    return np.take(np.append(curve["at_risk"], 0).astype(int), np.searchsorted(curve.index, days))
 
 
 def _thinned(curve: pd.DataFrame, limit: int) -> pd.DataFrame:
@@ -39,9 +35,11 @@ def kaplan_meier(
     """Curves with their censoring marks, over the numbers at risk, which double as the key."""
     subtypes = palette.among(curves)
     longest = max((float(curve.index.max()) for curve in curves.values()), default=0) or 1
-    unit, days = ("Years", DAYS_IN_YEAR) if longest > 1000 else ("Months", DAYS_IN_YEAR / 12)
-    ticks = np.array(MaxNLocator(6, steps=[1, 2, 3, 5, 10]).tick_values(0, longest / days))
-    ticks = ticks[ticks <= longest / days]
+    years = longest / DAYS_IN_YEAR
+    ticks = np.array(MaxNLocator(6, steps=[1, 2, 3, 5, 10]).tick_values(0, years))
+    # A cut-off at 1,825 days is meant as five years, and gets that tick.
+    ticks = ticks[ticks <= 1.002 * years]
+    days = (ticks * DAYS_IN_YEAR).clip(max=longest)
     ax = sheet.panel(3.1, 2.2)
     below = blended_transform_factory(ax.transData, inches_from(ax, 0, 0))
     corner = inches_from(ax, 0, 0)
@@ -50,19 +48,19 @@ def kaplan_meier(
         curve, colour = curves[subtype], palette.colours[subtype]
         steps = _thinned(curve, _MAX_STEPS)
         marks = _thinned(curve[curve["censored"] > 0], _MAX_MARKS)
-        time = steps.index / days
+        time, censored = steps.index / DAYS_IN_YEAR, marks.index / DAYS_IN_YEAR
         ax.step(time, steps["survival"], where="post", color=colour)
-        ax.plot(marks.index / days, marks["survival"], "|", color=colour, mew=0.5, ms=3.5)
+        ax.plot(censored, marks["survival"], "|", color=colour, mew=0.5, ms=3.5)
         if len(subtypes) <= _MAX_BANDS:
             band = steps["lower"], steps["upper"]
             ax.fill_between(time, *band, step="post", color=colour, alpha=0.12, linewidth=0)
         y = -0.48 - LINE * (row + 1)
         ax.text(-0.38, y, short(palette.names[subtype], 24), transform=corner, ha="right")
         ax.plot([-0.29], [y + 0.04], "s", color=colour, ms=6, transform=corner, clip_on=False)
-        for tick, count in zip(ticks, _at_risk(curve, ticks * days), strict=True):
+        for tick, count in zip(ticks, number_at_risk(curve, days), strict=True):
             ax.text(tick, y, str(count), transform=below, ha="center")
-    ax.set(xticks=ticks, xlim=(0, 1.02 * longest / days), xlabel=unit)
-    ax.set(yticks=np.linspace(0, 1, 5), ylim=(0, 1.02), ylabel="Share without an event")
+    ax.set(xticks=ticks, xlim=(0, 1.02 * years), xlabel="Years")
+    ax.set(yticks=np.linspace(0, 1, 5), ylim=(0, 1.02), ylabel="Survival probability")
     note_above(ax, title, note)
     return ax
 
@@ -94,4 +92,4 @@ def forest(
     step = np.ceil((high - low) / 5)
     ticks = np.arange(np.ceil(low / step) * step, high + 1, step)
     ax.set_xticks(ticks, [f"{2**tick:g}" if tick > -3 else f"1/{2**-tick:g}" for tick in ticks])
-    ax.set(xlim=(low, high), xlabel="Hazard ratio (95% interval)")
+    ax.set(xlim=(low, high), xlabel="Hazard ratio (95% CI)")

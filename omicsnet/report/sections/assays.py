@@ -75,22 +75,23 @@ def assay_blocks(assays: AssayTable, palette: Palette) -> Iterator[Block]:
     if assays.scores.empty:
         return
     caption = (
-        "Scores on the test patients, with 95% intervals. The final learner is the calibrated "
-        "fusion that makes the calls. Lower is better for the calibration error alone."
+        "How well each layer predicts the subtype of the test patients, with 95% confidence "
+        "intervals. Final is the calibrated combination of the classifiers, which assigns new "
+        "patients. Higher is better, except for the calibration error."
     )
     if not assays.scores["held_out"].all():
-        caption += " A star marks codes from a network that the test patients helped to fit."
+        caption += " A star marks optimistic scores: the test patients helped to train the encoder."
     yield Plot(
         "assays", "Scores by input and learner", caption, partial(_draw_scores, assays.scores)
     )
-    caption = "Test patients by subtype (rows) and by the final learner's call (columns)."
+    caption = "Test patients by their subtype (rows) and their predicted subtype (columns)."
     draw = partial(_draw_confusions, assays, palette)
     yield Plot("confusion", "Confusion matrices", caption, draw)
     final = assays.scores[assays.scores["learner"] == FINAL]
     excerpt = _printed(final).drop(columns="learner")
-    yield Table("assays", "The assay table", final, "With 95% intervals.", "open", excerpt)
+    yield Table("assays", "Accuracy from each layer", final, "With 95% CIs.", "open", excerpt)
     yield Table("learners", "Every learner", assays.scores, excerpt=_printed(assays.scores))
-    yield Table("tuning", "Settings that tuning chose", assays.choices)
+    yield Table("tuning", "Tuned hyperparameters", assays.choices)
     counts = {name: table.stack() for name, table in assays.confusion.items()}
     rows = pd.concat(counts, names=["input", "subtype", "predicted"]).reset_index(name="patients")
     yield Table("confusion", "Confusion matrices", rows, show="file")

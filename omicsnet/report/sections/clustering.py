@@ -27,8 +27,9 @@ _CURVES = {
     "inertia": "Within-cluster sum of squares",
 }
 _RULES = {
-    "evidence": "as the largest with gaps that refits find again, or else the steadiest",
-    "pac": "by the lowest share of ambiguous pairs (PAC)",
+    "evidence": "as the largest K whose groups are reproducible in subsamples and separated by "
+    "gaps or, if there is none, as the most reproducible K",
+    "pac": "by the lowest proportion of ambiguous clustering (PAC)",
     "silhouette": "by the silhouette and the Calinski-Harabasz index",
 }
 _SIDE = 2.3
@@ -95,23 +96,27 @@ def clustering_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
     if clustering.skipped:
         yield Items(tuple(clustering.skipped.values()))
     if (tree := contents.tree) and len(tree.splits) > 1:
-        yield Text("These levels hold in refits. levels.tsv has each patient's group at each.")
+        yield Text(
+            "These coarser and finer groupings are reproducible too. The file levels.tsv gives "
+            "each patient's group at every level."
+        )
         yield Outline(tuple(map(palette.in_text, drawn_tree(tree))))
     scores, cdf, consensus = clustering.scores, clustering.consensus_cdf, clustering.consensus
     if scores.empty:
         return
     if "pac" in scores and len(scores) > 1:
         caption = (
-            "The share of pairs of patients who cluster together only sometimes. Lower is "
-            "steadier, but a plain gradient can score well too."
+            "The proportion of ambiguous clustering: the share of pairs of patients who cluster "
+            "together in only some subsamples. Lower is more stable, but data with a gradient and "
+            "no clusters can score well too."
         )
         yield Plot("pac", "PAC by K", caption, partial(_draw_by_k, clustering, {"pac": "PAC"}))
     if cdf is not None:
-        caption = "PAC is each curve's rise across the shaded band: a flat middle is a firm split."
+        caption = "PAC is a curve's rise across the shaded band. Flat means stable clusters."
         draw = partial(_draw_cdf, cdf, clustering.k, contents.settings.cluster.pac_bounds)
         yield Plot("consensus_cdf", "Consensus distributions", caption, draw)
     if consensus is not None:
-        caption = "How often each two patients were clustered together."
+        caption = "The share of subsamples in which each pair of patients clustered together."
         draw = partial(_draw_consensus, consensus, clustering, palette)
         yield Plot("consensus_heatmap", f"Consensus at K = {clustering.k}", caption, draw)
     if len(scores) > 1:

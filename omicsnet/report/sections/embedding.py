@@ -46,7 +46,10 @@ def _training(histories: Mapping[str, History]) -> Iterator[Block]:
         }
         for name, history in histories.items()
     )
-    caption = "The baseline predicts each feature's mean, so a share near 1 means nothing learned."
+    caption = (
+        "The validation loss is given as a share of that of predicting each feature's mean. A "
+        "share near 1 means that the network learned nothing."
+    )
     yield Table("networks", "Networks", summary, caption)
     losses = pd.concat({n: h.losses for n, h in histories.items()}, names=["network", "epoch"])
     yield Table("losses", "Losses by epoch", losses.reset_index(), show="file")
@@ -117,12 +120,12 @@ def _pictures(contents: Contents, embedding: Embedding, palette: Palette) -> Ite
     count = 4 if points.shape[1] >= 4 else 2
     names = [f"principal_axis_{i + 1}" for i in range(count)]
     axes = pd.DataFrame(layout.leading_axes(points.to_numpy(), count), points.index, names)
-    caption = "The directions in which the patients vary most, which need not part the subtypes."
+    caption = "Principal components of the embedding. Subtypes may also differ along later ones."
     yield Plot("embedding", "The embedding", caption, partial(_draw_axes, axes, labels, palette))
     yield Table("principal_axes", "Principal axes", axes.reset_index(names="sample"), show="file")
     if embedding.screen is not None and points.shape[1] >= 3:
         codes = points[embedding.screen.loc[points.columns, "p"].nsmallest(3).index]
-        caption = "The three codes that are most strongly associated with survival."
+        caption = "The three latent features (codes) most strongly associated with survival."
         yield Plot("codes", "Selected codes", caption, partial(_draw_codes, codes, labels, palette))
     # The maps take longer than all the other figures of a run that stops early.
     if contents.settings.stop_after is None:
@@ -143,9 +146,9 @@ def embedding_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
     if embedding.histories:
         caption = "The dashed line marks the epoch whose weights were kept."
         if embedding.network_share:
-            caption += " Inputs are hidden in training, which raises its loss."
+            caption += " Inputs are masked only in training, which raises that loss."
         elif contents.settings.autoencoder.dropout:
-            caption += " Dropout raises the training loss alone."
+            caption += " Dropout applies only in training, and raises that loss."
         yield Plot("losses", "Training", caption, partial(_draw_losses, embedding.histories))
     if dimensions and np.isfinite(embedding.coordinates.to_numpy()).all():
         yield from _pictures(contents, embedding, palette)

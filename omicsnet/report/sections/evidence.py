@@ -33,8 +33,8 @@ def _draw_pairs(pairs: pd.DataFrame, palette: Palette, sheet: Sheet) -> None:
 def _structure(structure: Structure, palette: Palette) -> Iterator[Block]:
     if len(structure.pairs):
         caption = (
-            "Is there a gap between each two subtypes? Cells hold the p-value. For the whole "
-            f"partition, {p_text(structure.gap_p)}."
+            "Each cell tests whether few patients lie between two subtypes: a small p-value means "
+            f"a gap, and a large one that they may blend. The largest is {p_text(structure.gap_p)}."
         )
         draw = partial(_draw_pairs, structure.pairs, palette)
         yield Plot("structure", "Structure by pair", caption, draw)
@@ -52,13 +52,16 @@ def _draw_replication(by_subtype: pd.DataFrame, palette: Palette, sheet: Sheet) 
 
 def _replication(replication: Replication, palette: Palette) -> Iterator[Block]:
     if replication.by_subtype.notna().any(axis=None):
-        caption = "Each subtype's mean overlap with its match in refits; 1 is the same patients."
+        caption = (
+            "Each subtype's mean Jaccard overlap with its closest match when the analysis is "
+            "repeated, with other random seeds or resampled patients. 1 means the same patients."
+        )
         draw = partial(_draw_replication, replication.by_subtype, palette)
         yield Plot("replication", "Replication", caption, draw)
     rows = replication.by_subtype.reset_index(names="subtype")
     yield Table("replication", "Replication by subtype", rows)
     rows = replication.by_patient.reset_index(names="sample")
-    caption = "The share of refits that keep each patient's subtype, the least steady first."
+    caption = "The share of repeated analyses in which a patient kept their subtype, lowest first."
     excerpt = rows.sort_values("resamples", kind="stable").head(100)
     yield Table("replication_by_patient", "Replication by patient", rows, caption, excerpt=excerpt)
 
@@ -95,14 +98,20 @@ def evidence_blocks(verdict: Verdict, palette: Palette) -> Iterator[Block]:
         yield from _replication(verdict.replication, palette)
     if verdict.recurrence:
         title, rows = "Recurrence in each study", verdict.recurrence.table
-        caption = "Does the subtype recur in the study, when only the other studies discover it?"
+        caption = "The subtypes were found again without each study, and then tested in it."
         yield Plot("recurrence", title, caption, partial(_draw_recurrence, rows, palette))
         yield Table("recurrence", title, rows)
     if verdict.confounding and len(table := verdict.confounding.table):
-        caption = "Technical variables against the subtypes. Red marks a possible confounder."
+        caption = (
+            "How strongly each technical variable is associated with the subtypes, from 0 to 1. "
+            "Red marks a possible confounder."
+        )
         yield Plot("confounding", "Confounding", caption, partial(_draw_confounding, table))
         yield Table("confounding", "Confounding", table)
     if verdict.contribution is not None and len(table := verdict.contribution) > 1:
-        caption = "How much each layer supports the subtypes."
+        caption = (
+            "Each layer's share of the separation between the subtypes, and how well that layer "
+            "alone tells them apart in these patients."
+        )
         yield Plot("contribution", "Contribution", caption, partial(_draw_contribution, table))
         yield Table("contribution", "Contribution", table.reset_index(names="layer"))

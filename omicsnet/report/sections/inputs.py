@@ -57,7 +57,7 @@ def input_blocks(contents: Contents) -> Iterator[Block]:
         yield Text("The checks of the input found nothing that looks wrong.")
     steps = _attrition(contents)
     patterns = cohort.presence.value_counts().rename("patients").reset_index(allow_duplicates=True)
-    caption = "Those left after each step."
+    caption = "The number of patients left after each step."
     draw = partial(bars, values=steps.set_index("step")["patients"], label="Patients")
     yield Plot("patients", "Patients", caption, draw)
     caption = "The commonest combinations of layers."

@@ -31,7 +31,7 @@ def score_plot(name: str, title: str, scores: Scores, labels: pd.Series, palette
 
 def score_tables(name: str, title: str, scores: Scores) -> Iterator[Block]:
     """Yield the tests, the pairs and each patient's values."""
-    yield Table(name, title, scores.table, "Each subtype against the rest; effect is Cohen's d.")
+    yield Table(name, title, scores.table, "Each subtype against the rest. Effect is Cohen's d.")
     if len(scores.pairs):
         yield Table(f"{name}_pairs", f"{title}: Tukey's tests", scores.pairs, show="file")
     values = scores.values.reset_index(names="sample", allow_duplicates=True)

@@ -1,32 +1,36 @@
 """Survival by subtype and, where it chose the features, the evidence that does not reuse it."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from omicsnet.evaluate.outcomes import (
+    MIN_AT_RISK,
     AssignedSurvival,
     Control,
     CoxModel,
     EndpointSurvival,
     Interaction,
     Prognosis,
+    RestrictedMeans,
     Selection,
     Strata,
 )
-from omicsnet.evaluate.sentences import TEST_NAMES
+from omicsnet.evaluate.sentences import NO_SURVIVAL, OPTIMISTIC, TEST_NAMES, in_years, median_text
 from omicsnet.report.blocks import Block, Plot, Table, Text, figures_first
 from omicsnet.report.charts.groups import pair_cells
 from omicsnet.report.charts.survival import forest, kaplan_meier
 from omicsnet.report.palette import FAINT, GREY, SUPPORTED, Palette, other_colours
 from omicsnet.report.sheet import Sheet, short
+from omicsnet.stats.survival import DAYS_IN_YEAR
 from omicsnet.wording import counted, endpoint_name, heading, listed, p_text, words
 
 _TEST_FIELDS = ("endpoint", "patients", "events", "excluded", "test", "p", "optimistic_p")
-_NO_SURVIVAL = (
-    "Survival needs a follow-up time and an event for each patient: add the columns os_time and "
-    "os_event to the clinical table."
+_MEDIANS = (
+    f"A median is not given where fewer than {MIN_AT_RISK} patients were still at risk at that "
+    "time. Expected events are those of the log-rank test."
 )
 _CONTROL_FIELDS = ("layer", "k", "p", "optimistic_p", "agreement", "auc")
 
@@ -78,10 +82,65 @@ def hazard_rows(models: Mapping[str, CoxModel], palette: Palette) -> pd.DataFram
     return rows
 
 
-def group_rows(results: Mapping[str, EndpointSurvival], key: str, palette: Palette) -> pd.DataFrame:
-    """Return the events and medians as one table, with each result's name under `key`."""
-    groups = {name: r.groups.loc[palette.among(r.groups.index)] for name, r in results.items()}
-    return pd.concat(groups, names=[key, "subtype"]).reset_index()
+def median_table(
+    name: str, title: str, results: Mapping[str, EndpointSurvival], key: str, palette: Palette
+) -> Table:
+    """Return the events and medians, with each result's name under `key`. The file is in days."""
+    groups = {each: r.groups.loc[palette.among(r.groups.index)] for each, r in results.items()}
+    rows = pd.concat(groups, names=[key, "subtype"]).reset_index()
+    pairs = [(results[each], subtype) for each, subtype in rows[[key, "subtype"]].to_numpy()]
+    rows["at_risk_at_median"] = [result.at_risk_at_median(subtype) for result, subtype in pairs]
+    shown = rows[[key, "subtype", "patients", "events"]].assign(
+        expected_events=rows["expected"], median=[_median_with_interval(*pair) for pair in pairs]
+    )
+    shown[key] = shown[key].map(endpoint_name if key == "endpoint" else heading)
+    return Table(name, title, rows, _MEDIANS, excerpt=shown)
+
+
+def _median_with_interval(survival: EndpointSurvival, subtype: str) -> str:
+    text = median_text(survival, subtype)
+    if survival.at_risk_at_median(subtype) >= MIN_AT_RISK:
+        years = survival.groups.loc[subtype, ["median_lower", "median_upper"]] / DAYS_IN_YEAR
+        low, high = ("not reached" if pd.isna(limit) else f"{limit:.1f}" for limit in years)
+        text += f" (95% CI {low} to {high})"
+    return text
+
+
+def _restricted_means(
+    means: RestrictedMeans, stem: str, title: str, caveat: str, palette: Palette
+) -> Table:
+    table = means.table.loc[palette.among(means.table.index)]
+    years = table.drop(columns="p") / DAYS_IN_YEAR
+    reference = palette.names[means.reference]
+    shown = pd.DataFrame(
+        {
+            "restricted_mean": _with_intervals(years.iloc[:, :3], "{:.2f}"),
+            "difference": _with_intervals(years.iloc[:, 3:], "{:+.2f}"),
+            "p": table["p"],
+        }
+    )
+    shown.loc[means.reference, "difference"] = "reference"
+    caption = (
+        "The hazards are not proportional, so a single hazard ratio can mislead. This is the "
+        f"average number of years without an event in the first {in_years(means.horizon)} (the "
+        f"area under the Kaplan-Meier curve), and its difference from {reference}. Both are "
+        f"unadjusted, with 95% confidence intervals.{caveat}"
+    )
+    return Table(
+        f"restricted_mean_{stem}",
+        f"{title}: restricted mean survival time",
+        table.assign(horizon=means.horizon).reset_index(),
+        caption,
+        "open",
+        shown.reset_index(),
+    )
+
+
+def _with_intervals(figures: pd.DataFrame, form: str) -> list[str]:
+    return [
+        "not estimable" if pd.isna(row[0]) else f"{form} years ({form} to {form})".format(*row)
+        for row in figures.to_numpy()
+    ]
 
 
 def curve_rows(results: Mapping[str, Mapping[str, pd.DataFrame]], key: str) -> pd.DataFrame:
@@ -122,19 +181,21 @@ def _draw_interaction(interaction: Interaction, palette: Palette, sheet: Sheet) 
 
 
 def _caveat(survival: EndpointSurvival) -> str:
-    chosen = survival.optimistic_p is not None
-    return " Survival chose the features, so this is optimistic." if chosen else ""
+    return OPTIMISTIC * (survival.optimistic_p is not None)
 
 
-def _cox_caption(survival: EndpointSurvival, model: CoxModel) -> str:
+def _cox_caption(survival: EndpointSurvival, models: list[CoxModel]) -> str:
+    model, *others = reversed(models)
+    unadjusted = "".join(f" (unadjusted, {p_text(other.proportional_p)})" for other in others)
     text = (
-        f"Cox regression on {counted(model.patients, 'patient')} with "
-        f"{counted(model.events, 'event')}. Subtypes together: {p_text(model.p)}; "
-        f"proportional hazards: {p_text(model.proportional_p)}.{_caveat(survival)}"
+        f"{'Adjusted ' * bool(model.adjusted_for)}Cox regression on "
+        f"{counted(model.patients, 'patient')} with {counted(model.events, 'event')}. "
+        f"Likelihood-ratio test of the subtypes: {p_text(model.p)}. Test of proportional hazards: "
+        f"{p_text(model.proportional_p)}{unadjusted}.{_caveat(survival)}"
     )
     if gain := survival.concordance:
         text += (
-            f" Held-out concordance is {gain.baseline:.3f} without the subtypes and "
+            f" The cross-validated C-index is {gain.baseline:.3f} without the subtypes and "
             f"{gain.with_subtypes:.3f} with them."
         )
     return text
@@ -144,8 +205,10 @@ def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterat
     title, caveat = endpoint_name(survival.endpoint), _caveat(survival)
     caption = (
         f"{counted(survival.patients, 'patient')}, {counted(survival.events, 'event')}; "
-        f"{survival.excluded:,} excluded for a missing time or event. Ticks mark censoring."
+        f"{survival.excluded:,} excluded for a missing time or status. Ticks mark censoring."
     )
+    if survival.censored_at is not None:
+        caption += f" Follow-up is censored at {in_years(survival.censored_at)}."
     yield Plot(
         f"kaplan_meier_{stem}", title, caption, partial(draw_curves, {title: survival}, palette)
     )
@@ -153,12 +216,14 @@ def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterat
     if survival.adjusted and survival.adjusted.adjusted_for:
         named[f"Adjusted for {listed(survival.adjusted.adjusted_for)}"] = survival.adjusted
     if models := {name: model for name, model in named.items() if model}:
-        caption = _cox_caption(survival, list(models.values())[-1])
+        caption = _cox_caption(survival, list(models.values()))
         draw = partial(draw_forests, models, palette)
         yield Plot(f"forest_{stem}", f"{title}: hazard ratios", caption, draw)
         yield Table(
             f"hazard_ratios_{stem}", f"{title}: hazard ratios", hazard_rows(models, palette)
         )
+    if survival.restricted_means:
+        yield _restricted_means(survival.restricted_means, stem, title, caveat, palette)
     if (studies := survival.by_study) is not None:
         name, by = f"forest_by_study_{stem}", f"{title} in each study"
         caption = (
@@ -167,7 +232,7 @@ def _endpoint(survival: EndpointSurvival, stem: str, palette: Palette) -> Iterat
         yield Plot(name, by, caption, partial(_draw_studies, studies, palette))
         yield Table(name, by, studies)
     if len(survival.pairs) > 1:
-        caption = f"Each cell is the FDR of the log-rank test between two subtypes.{caveat}"
+        caption = f"Each cell is the q-value (FDR) of a log-rank test between two subtypes.{caveat}"
         draw = partial(_draw_pairs, survival.pairs, palette)
         yield Plot(f"pairwise_survival_{stem}", f"{title}: pairs", caption, draw)
     if len(survival.pairs):
@@ -191,18 +256,20 @@ def survival_blocks(prognosis: Prognosis, palette: Palette) -> Iterator[Block]:
     """Yield each endpoint's curves, hazard ratios and tests."""
     endpoints = {name: result for name, result in prognosis.endpoints.items() if result.curves}
     if not endpoints:
-        yield Text(_NO_SURVIVAL, "missing")
+        yield Text(NO_SURVIVAL, "missing")
         return
     for name, survival in endpoints.items():
         yield from figures_first(_endpoint(survival, name, palette))
-    caption = "Medians are in days, with 95% intervals; an empty one was not reached."
-    rows = group_rows(endpoints, "endpoint", palette)
-    yield Table("survival", "Events and median survival", rows, caption, show="open")
+    medians = median_table("survival", "Events and median survival", endpoints, "endpoint", palette)
+    yield replace(medians, show="open")
     tests = pd.DataFrame(
         {field: getattr(survival, field) for field in _TEST_FIELDS}
         for survival in endpoints.values()
+    ).dropna(axis=1, how="all")
+    shown = tests.assign(
+        endpoint=tests["endpoint"].map(endpoint_name), test=tests["test"].map(TEST_NAMES)
     )
-    yield Table("survival_tests", "Tests of survival", tests.dropna(axis=1, how="all"))
+    yield Table("survival_tests", "Tests of survival", tests, excerpt=shown)
     rows = curve_rows({name: result.curves for name, result in endpoints.items()}, "endpoint")
     yield Table("kaplan_meier", "Kaplan-Meier curves", rows, show="file")
 
@@ -217,7 +284,7 @@ def _controls(controls: Mapping[str, Control]) -> Iterator[Block]:
                 {n: f"Group {i + 1}" for i, n in enumerate(names)}, other_colours(names)
             )
             title = f"Control: raw {words(layer)} features"
-            caption = "The same screen and clustering, with no autoencoder."
+            caption = "The same Cox screen and clustering, on the features in place of their codes."
             yield Plot(f"control_{layer}", title, caption, partial(draw_curves, panels, palette))
     rows = pd.DataFrame({f: getattr(c, f) for f in _CONTROL_FIELDS} for c in controls.values())
     caption = "Agreement is the adjusted Rand index with the run's subtypes."
@@ -228,7 +295,7 @@ def _controls(controls: Mapping[str, Control]) -> Iterator[Block]:
 
 def selection_blocks(selection: Selection, palette: Palette) -> Iterator[Block]:
     """Yield the held-out figures and the controls of a screen."""
-    yield Text("Allowing for the screen", "heading")
+    yield Text("Correcting for the use of survival in finding the subtypes", "heading")
     yield Text(palette.in_text(" ".join(selection.sentences)))
     if held := selection.held_out:
         figures = {
@@ -241,10 +308,15 @@ def selection_blocks(selection: Selection, palette: Palette) -> Iterator[Block]:
         }
         if gain := held.over_covariates:
             figures |= {"covariates_alone": gain.baseline, "with_subtypes": gain.with_subtypes}
-        caption = f"{counted(held.patients, 'patient')} assigned by refits that never saw them."
-        yield Table("held_out_survival", "Held out", pd.DataFrame([figures]), caption, "open")
+        caption = "Each patient was assigned by a repeat of the whole analysis that left them out."
+        yield Table(
+            "held_out_survival", "Cross-validation", pd.DataFrame([figures]), caption, "open"
+        )
     rows = selection.contribution.reset_index(names="layer")
-    caption = "Share is each layer's part of the spread between the subtypes."
+    caption = (
+        "Codes are the autoencoders' latent features. Share is the layer's part of the sum of "
+        "squares between the subtypes."
+    )
     yield Table("selected_codes", "Codes selected from each layer", rows, caption, "open")
     if len(selection.independence):
         rows = selection.independence.reset_index(names="variable")
@@ -255,16 +327,15 @@ def selection_blocks(selection: Selection, palette: Palette) -> Iterator[Block]:
 
 def assigned_survival_blocks(assigned: AssignedSurvival, palette: Palette) -> Iterator[Block]:
     """Yield the survival of the patients outside discovery."""
-    yield Text("Patients outside discovery", "heading")
+    yield Text("Patients who were not used to find the subtypes", "heading")
     yield Text(palette.in_text(" ".join(assigned.sentences)))
     results = {name: result for name, result in assigned.by_input.items() if result.curves}
     if not results:
         return
     panels = {"Any layers" if n == "all" else f"{heading(n)} alone": r for n, r in results.items()}
-    title, caption = "Survival of assigned patients", "By the layers that they were assigned from."
+    title = f"{endpoint_name(next(iter(results.values())).endpoint)} of assigned patients"
+    caption = "The classifier assigned them from all the layers that they have, or from one alone."
     yield Plot("kaplan_meier_assigned", title, caption, partial(draw_curves, panels, palette))
-    yield Table(
-        "survival_assigned", title, group_rows(results, "input", palette), "Medians are in days."
-    )
+    yield median_table("survival_assigned", title, results, "input", palette)
     rows = curve_rows({name: result.curves for name, result in results.items()}, "input")
     yield Table("kaplan_meier_assigned", f"{title}: curves", rows, show="file")

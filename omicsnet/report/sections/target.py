@@ -70,8 +70,8 @@ def _draw_scores(scores: pd.DataFrame, metric: str, sheet: Sheet) -> None:
 def _score_blocks(found: Assessment) -> Iterator[Block]:
     scores = _named(found.scores[~found.scores.index.str.startswith(PANEL)])
     caption = (
-        "With 95% intervals. A gain is the model's score less the other's, on the same patients; "
-        "it is clear where its interval lies above zero."
+        "With 95% confidence intervals. The gain is the model's score minus the simpler model's, "
+        "in the same patients. It counts as clear where its interval lies above zero."
     )
     if found.covariates:
         caption += " The plain model and the single layers have the covariates too."
@@ -107,16 +107,20 @@ def _drivers(found: Assessment, explanation: Explanation, palette: Palette) -> I
     unit = {"classes": "Log odds", "risk": "Log hazard ratio", "numbers": "SDs"}[found.target.kind]
     folds = "the folds" if "folds" in found.scheme else "the inner folds"
     caption = (
-        "What one SD more of a feature adds, in the linear model nearest to the saved one. "
-        f"Correlated features share an effect. On the right is the share of {folds} in which the "
-        f"feature is also among the {features['output'].value_counts().max()} largest, with the "
-        "same sign. Folds share most of their patients, so even noise agrees at times."
+        "The effect of raising a feature by one standard deviation, in a linear approximation of "
+        "the model. Correlated features divide an effect between them. On the right is the share "
+        f"of {folds} in which the feature is also in the top "
+        f"{features['output'].value_counts().max()}, with the same sign. Folds have most patients "
+        "in common, so an irrelevant feature can recur too."
     )
     draw = partial(_draw_features, features, f"{unit} per SD")
     yield Plot("features", "The leading features", caption, draw)
     yield Table("features", "The leading features", features)
     rows = explanation.layer_weights.rename_axis("layer").reset_index(name="share")
-    caption = "Each layer's share of the ridge model's prior variance. The codes are the encoder's."
+    caption = (
+        "A layer with a larger share is penalised less in the ridge model, and so counts more. "
+        "Codes are the encoder's latent features."
+    )
     yield Table("layer_weights", "The layers' weights", rows, caption, "open")
     rows = explanation.learner_weights.rename_axis("learner").reset_index(name="weight")
     yield Table("learner_weights", "The learners' weights in the stack", rows)
@@ -134,8 +138,8 @@ def _panel(found: Assessment, explanation: Explanation, tolerance: float) -> Ite
         yield Text(f"No panel that was tried comes {within}. The best has {size}: {features}.")
     title = "Score by the size of the panel"
     caption = (
-        "Each fold chose its own features. These same scores chose the size, so that size's is a "
-        "little optimistic."
+        "Features were selected anew in each fold. The size was chosen by these scores, so the "
+        "chosen panel's score is slightly optimistic."
     )
     yield Plot("panel_sizes", title, caption, partial(_draw_scores, scores, found.metric))
     yield Table("panel_sizes", title, scores.reset_index(names="model"))

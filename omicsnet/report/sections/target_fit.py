@@ -5,16 +5,18 @@ from functools import partial
 
 import pandas as pd
 
+from omicsnet.evaluate.sentences import in_years
 from omicsnet.evaluate.target_results import Assessment
 from omicsnet.heads.outputs import RISK_GROUPS
 from omicsnet.report.blocks import Block, Plot, Table
 from omicsnet.report.charts.agreement import confusion, roc, unit_square
 from omicsnet.report.charts.groups import note_above
 from omicsnet.report.charts.points import scatter
-from omicsnet.report.charts.survival import DAYS_IN_YEAR, kaplan_meier
+from omicsnet.report.charts.survival import kaplan_meier
 from omicsnet.report.palette import GREY, HIGH, INK, LOW, Palette, other_colours
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.wording import heading, number
+from omicsnet.stats.survival import DAYS_IN_YEAR
+from omicsnet.wording import heading
 
 _GROUPS = Palette(
     {name: name.capitalize() for name in RISK_GROUPS},
@@ -40,19 +42,22 @@ def _draw_roc(found: Assessment, palette: Palette, sheet: Sheet) -> None:
 
 
 def _draw_confidence(bins: pd.DataFrame, sheet: Sheet) -> None:
-    ax = unit_square(sheet, "Confidence", "Share called rightly")
+    ax = unit_square(sheet, "Confidence", "Share correct")
     areas = 8 + 120 * bins["patients"] / bins["patients"].max()
     ax.scatter(bins["confidence"], bins["right"], areas, INK, linewidths=0, clip_on=False)
 
 
 def _classes(found: Assessment, palette: Palette) -> Iterator[Block]:
     tables, counts = found.tables, found.tables["confusion"]
-    caption = "Patients by their label (rows) and their call (columns)."
+    caption = "Patients by their true class (rows) and their predicted class (columns)."
     draw = partial(confusion, counts=counts, palette=palette, least=1.6)
     yield Plot("confusion", "Confusion matrix", caption, draw)
     caption = "Each class against the rest."
     yield Plot("roc", "ROC curves", caption, partial(_draw_roc, found, palette))
-    caption = "Calls in bins of confidence; larger dots hold more patients."
+    caption = (
+        "Predictions are binned by confidence, and larger dots hold more patients. A calibrated "
+        "model lies on the diagonal."
+    )
     bins = tables["calibration"]
     yield Plot("calibration", "Calibration", caption, partial(_draw_confidence, bins))
     yield Table("metrics", "Overall", tables["metrics"], show="open")
@@ -82,34 +87,44 @@ def _draw_over_time(metrics: pd.DataFrame, sheet: Sheet) -> None:
 
 def _draw_calibration(groups: pd.DataFrame, sheet: Sheet) -> None:
     ax = unit_square(sheet, "Predicted survival", "Observed survival")
-    days = groups["day"].map(number)
+    days = groups["day"].map(in_years)
     colours = other_colours(days.unique())
     for day, own in groups.groupby(days):
         ax.vlines(own["expected"], own["low"], own["high"], color=colours[day], linewidth=0.7)
         ax.plot(own["expected"], own["observed"], "o-", color=colours[day], clip_on=False)
-    add_key(ax, colours, title="Day", marker="o")
+    add_key(ax, colours, title="After", marker="o")
+
+
+def _by_year(rows: pd.DataFrame) -> pd.DataFrame:
+    years = (rows["day"].astype(float) / DAYS_IN_YEAR).round(2)
+    return rows.assign(day=years).rename(columns={"day": "years"})
 
 
 def _risk(found: Assessment) -> Iterator[Block]:
     metrics, groups = found.tables["metrics"], found.tables["calibration"]
     title = heading(found.target.title)
     caption = (
-        "The cut-offs are the thirds of the training patients' risks. Bands are 95% intervals."
+        "Patients are grouped at the tertiles of the training patients' risk scores. Bands are "
+        "95% confidence intervals."
     )
     draw = partial(kaplan_meier, curves=found.curves, palette=_GROUPS, title=title, note="")
     yield Plot("risk_groups", "Risk groups", caption, draw)
     if len(groups):
-        caption = "Each risk group's mean prediction, and its Kaplan-Meier estimate and interval."
+        caption = (
+            "Each risk group's mean predicted survival, against its Kaplan-Meier estimate with "
+            "the 95% confidence interval. A calibrated model lies on the diagonal."
+        )
         yield Plot("calibration", "Calibration", caption, partial(_draw_calibration, groups))
     if metrics["auc"].notna().any():
         caption = (
-            "Both are weighted for censoring. The AUC sets those who had an event by then against "
-            "those who had none. A lower Brier score is better; grey gives everyone one curve."
+            "The AUC compares patients who had an event by each time with those who had not. A "
+            "lower Brier score is better; the grey baseline predicts the cohort's Kaplan-Meier "
+            "curve for everyone. Both are weighted for censoring."
         )
         draw_time = partial(_draw_over_time, metrics)
         yield Plot("over_time", "AUC and Brier score over time", caption, draw_time)
-    yield Table("metrics", "AUC and Brier score by day", metrics)
-    yield Table("calibration", "Calibration", groups)
+    yield Table("metrics", "AUC and Brier score over time", metrics, excerpt=_by_year(metrics))
+    yield Table("calibration", "Calibration", groups, excerpt=_by_year(groups))
     yield _curves("risk_groups", "Risk groups", found, ["risk_group", "time"])
 
 
@@ -128,9 +143,9 @@ def _draw_numbers(found: Assessment, sheet: Sheet) -> None:
 
 
 def _numbers(found: Assessment) -> Iterator[Block]:
-    metrics, caption = found.tables["metrics"], "On the dashed line, they agree."
+    metrics, caption = found.tables["metrics"], "The dashed line marks perfect prediction."
     if len(metrics) > _MAX_SCATTERS:
         caption += f" The first {_MAX_SCATTERS} are drawn; the table has all."
     yield Plot("predicted", "Predicted against observed", caption, partial(_draw_numbers, found))
-    caption = "Pearson's correlation is the mean of the folds'. The other figures pool the folds."
+    caption = "Pearson's correlation is averaged over the folds. The other scores pool the folds."
     yield Table("metrics", "By measurement", metrics, caption, "open")

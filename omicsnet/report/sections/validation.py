@@ -8,6 +8,7 @@ import pandas as pd
 
 from omicsnet.describe.results import Validation
 from omicsnet.evaluate.outcomes import Prognosis
+from omicsnet.evaluate.sentences import in_years
 from omicsnet.report.blocks import Block, Plot, Table, Text, notes
 from omicsnet.report.charts.groups import note_above, rectangles, stacked_shares
 from omicsnet.report.charts.labels import label_columns
@@ -17,8 +18,8 @@ from omicsnet.report.sections.survival import (
     curve_rows,
     draw_curves,
     draw_forests,
-    group_rows,
     hazard_rows,
+    median_table,
 )
 from omicsnet.report.sheet import Sheet, add_key
 from omicsnet.wording import endpoint_name, listed, p_text
@@ -72,7 +73,12 @@ def _survival(discovery: Prognosis, here: Prognosis, palette: Palette) -> Iterat
         if not results:
             continue
         name = f"validation_kaplan_meier_{endpoint}"
-        yield Plot(name, title, "Kaplan-Meier curves.", partial(draw_curves, results, palette))
+        caption = "Kaplan-Meier curves." + "".join(
+            f" {cohort}: follow-up is censored at {in_years(result.censored_at)}."
+            for cohort, result in results.items()
+            if result.censored_at is not None
+        )
+        yield Plot(name, title, caption, partial(draw_curves, results, palette))
         models = {
             f"{cohort}, adjusted for {listed(model.adjusted_for)}"
             if model.adjusted_for
@@ -88,9 +94,7 @@ def _survival(discovery: Prognosis, here: Prognosis, palette: Palette) -> Iterat
             yield Table(
                 f"validation_hazard_ratios_{endpoint}", ratios, hazard_rows(models, palette)
             )
-        yield Table(
-            f"validation_survival_{endpoint}", title, group_rows(results, "cohort", palette)
-        )
+        yield median_table(f"validation_survival_{endpoint}", title, results, "cohort", palette)
         rows = curve_rows({cohort: result.curves for cohort, result in results.items()}, "cohort")
         yield Table(name, f"{title}: curves", rows, show="file")
 
@@ -101,18 +105,27 @@ def validation_blocks(
     """Yield the shares, markers and survival of both cohorts."""
     table = validation.table.set_index("subtype")
     table = table.loc[palette.among(table.index)]
-    caption = f"Chi-squared {p_text(validation.shares_p)}. Shares also follow the case mix."
+    caption = (
+        f"Chi-squared {p_text(validation.shares_p)}. Shares can differ simply because the cohorts "
+        "recruited different patients, so this does not decide the validation."
+    )
     yield Plot(
         "validation_shares", "Subtype shares", caption, partial(_draw_shares, table, palette)
     )
-    caption = "The share of a subtype's patients whose nearest neighbour is in the same subtype."
+    caption = (
+        "The share of a subtype's patients whose nearest neighbour is in the same subtype. Null "
+        "cohorts are this cohort with its features scrambled."
+    )
     draw = partial(_draw_in_group, table, palette)
     yield Plot("validation_in_group", "In-group proportion", caption, draw)
     if len(validation.markers):
         caption = "Each point is a marker from discovery, with its Cohen's d in both cohorts."
         draw = partial(_draw_concordance, validation, palette)
         yield Plot("validation_markers", "Concordance of the markers", caption, draw)
-    caption = "Strength is the slope of the markers' effects here on those in discovery."
+    caption = (
+        "Concordance is the correlation between the markers' effect sizes in the two cohorts. "
+        "Strength is the slope of that relation: 1 where they are as large as in discovery."
+    )
     rows = table[["reproduced", *table.columns.drop("reproduced")]].reset_index()
     yield Table("validation", "Validation by subtype", rows, caption, "open")
     yield Table(

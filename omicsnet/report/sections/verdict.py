@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from omicsnet.evaluate.results import Verdict
-from omicsnet.report.blocks import Block, Finding, Text, Tone
+from omicsnet.report.blocks import Block, Finding, Fold, Text, Tone
 from omicsnet.report.contents import Contents
+from omicsnet.report.opening import opening
 from omicsnet.report.palette import Palette
 from omicsnet.wording import counted, heading
 
@@ -45,7 +46,10 @@ def _answers(verdict: Verdict, level: float) -> dict[str, Answer]:
     if verdict.structure:
         answers["structure"] = _STRUCTURE[verdict.structure.kind]
     if verdict.replication and verdict.replication.by_subtype["resamples"].notna().any():
-        answers["replication"] = f"Index {verdict.replication.resample_agreement:.2f}", "neutral"
+        answers["replication"] = (
+            f"Rand index {verdict.replication.resample_agreement:.2f}",
+            "neutral",
+        )
     if verdict.recurrence and verdict.recurrence.counts[1]:
         whole, tested = verdict.recurrence.counts
         tone: Tone = "good" if whole == tested else "mixed" if whole else "bad"
@@ -60,7 +64,18 @@ def _answers(verdict: Verdict, level: float) -> dict[str, Answer]:
 
 
 def verdict_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
-    """Yield a finding for each topic."""
+    """Yield the opening, the statistics folded under it, and any warning about the input."""
+    yield from (Text(paragraph, "lead") for paragraph in opening(contents))
+    if findings := list(_findings(contents, palette)):
+        yield Fold("The statistics behind this", findings)
+    if contents.cohort.simulated:
+        yield Text("These patients are simulated: nothing here describes a real tumour.", "warning")
+    if contents.checks:
+        text = f"The checks of the input found {counted(len(contents.checks), 'possible problem')}."
+        yield Finding("Input", text, "Have a look", "mixed", "inputs")
+
+
+def _findings(contents: Contents, palette: Palette) -> Iterator[Finding]:
     if validation := contents.validation:
         answer: Answer = ("Holds", "good") if validation.validated else ("Fails", "bad")
         yield Finding("Validation", palette.in_text(validation.conclusion), *answer, "validation")
@@ -78,8 +93,3 @@ def verdict_blocks(contents: Contents, palette: Palette) -> Iterator[Block]:
         for topic, sentence in assessment.sentences.items():
             answer = results.get(topic, ("Not tested", "neutral"))
             yield Finding(_TOPICS.get(topic, heading(topic)), sentence, *answer, "scores")
-    if contents.cohort.simulated:
-        yield Text("These patients are simulated: nothing here describes a real tumour.", "warning")
-    if contents.checks:
-        text = f"The checks raised {counted(len(contents.checks), 'point')} about the input."
-        yield Finding("Input", text, "Have a look", "mixed", "inputs")
