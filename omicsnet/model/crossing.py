@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.paths import user_path
 from omicsnet.errors import InputError
 from omicsnet.heads.outputs import RISK_GROUPS
 from omicsnet.model import storage
@@ -121,7 +122,7 @@ def save_calibration(crossing: Crossing, model: "SubtypeModel", folder: Path) ->
 
 def _load(place: str, model: "SubtypeModel") -> Calibration:
     try:
-        calibration = storage.load(Calibration, Path(place).expanduser())
+        calibration = storage.load(Calibration, user_path(place))
     except (InputError, NotADirectoryError):
         raise InputError(
             f"calibration={place} is no folder that save_calibration= wrote, or it is damaged."
@@ -151,7 +152,7 @@ def _summaries_and_mix(
     names = _class_names(model)
     if match.cohort is not None:
         training = read_training(settings, model.profiles())
-        calls = model.assign_with_rivals(training)[0]
+        calls = model.read_level(training).calls
         if (calls["source"] == "withheld").mean() > 0.5:
             raise InputError(
                 f"The values of {training.name} are unlike those that the model learned from. "

@@ -1,5 +1,6 @@
 """SubtypeModel: all that is needed to assign new patients."""
 
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,18 +12,20 @@ import pandas as pd
 
 from omicsnet.cluster.results import Structure
 from omicsnet.cohort.data import Cohort, Expected
+from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.read import read_cohort
-from omicsnet.errors import InputError
+from omicsnet.errors import InputError, refusing_bad_paths, wrong_type
 from omicsnet.model import storage
 from omicsnet.model.calls import guard, make_calls, shown
 from omicsnet.model.crossing import cross
 from omicsnet.model.embedder import Embedder, LayerValues
 from omicsnet.model.guards import judge_layer, rejects_noise
 from omicsnet.model.head import Head
-from omicsnet.model.head_calls import Calls, at_times, guarded_calls
+from omicsnet.model.head_calls import at_times, guarded_calls
 from omicsnet.model.levels import join_levels
 from omicsnet.model.migration import migrate
 from omicsnet.model.profiles import LayerProfile, expectations
+from omicsnet.model.reading import Level, Reading
 from omicsnet.model.routes import Assigner
 from omicsnet.model.summaries import LayerSummary
 from omicsnet.settings.predict import PredictSettings
@@ -39,6 +42,14 @@ _WARNINGS = {
 
 @dataclass(frozen=True, repr=False)
 class SubtypeModel:
+    """What a run learned: it assigns new patients, from whichever of its layers they have.
+
+    Get one from `Run.model` or `load_model`, and give it to `omicsnet.predict`.
+
+    Attributes:
+        subtypes: The original names of what it calls; empty for a risk or numbers.
+    """
+
     subtypes: tuple[str, ...]
     assigner: Assigner
     # Classifiers on a few features, by layer.
@@ -78,6 +89,7 @@ class SubtypeModel:
 
     @property
     def layers(self) -> list[str]:
+        """The layers that it can read."""
         return list(self.assigner.profiles)
 
     @property
@@ -158,15 +170,18 @@ class SubtypeModel:
         `subtype` is NaN where the call is withheld, and `reason` says why. Unless a cohort from
         another platform calibrates itself, a patient's probabilities do not depend on the other
         patients, though a cohort that is unlike the training data as a whole gets no calls. A model
-        with a `warning` issues it, and repeats it in a column of that name.
+        with a `warning` issues it, and repeats it in a column of that name. `omicsnet.predict` does
+        the same, with the settings as keywords.
         """
-        cohort = read_cohort(cohort, expected=self.expected(settings))
-        return self.warned(shown(self.assign(cohort, settings), self.all_names))
+        return self.warned(shown(self._read_any(cohort, settings).calls, self.all_names))
 
     def embed(self, cohort: Any, settings: PredictSettings = _DEFAULTS) -> pd.DataFrame:
-        """Return the coordinates of the patients who get a call, from the layers that it used."""
-        embedder, values = self._called_values(cohort, settings)
-        return embedder.embed(values).reindex(columns=embedder.names, fill_value=0.0)
+        """Return patients by axes: the coordinates of those who get a call, in the run's space.
+
+        Each is placed by the layers that their call used, and one with fewer layers lies nearer
+        to the centre.
+        """
+        return self._read_any(cohort, settings).embedding()
 
     def rebuild(
         self, cohort: Any, settings: PredictSettings = _DEFAULTS
@@ -175,8 +190,7 @@ class SubtypeModel:
 
         The values are on the analysis scale, and for mutations they are probabilities.
         """
-        embedder, values = self._called_values(cohort, settings)
-        return embedder.rebuild(values)
+        return self._read_any(cohort, settings).rebuilt()
 
     def warned(self, calls: pd.DataFrame) -> pd.DataFrame:
         """Issue the model's `warning`, if it has one, and add it to the table."""
@@ -187,29 +201,35 @@ class SubtypeModel:
 
     def assign(self, cohort: Cohort, settings: PredictSettings = _DEFAULTS) -> pd.DataFrame:
         """Predict, keeping the subtypes' original names."""
+        return self.read(cohort, settings).calls
+
+    def read(self, cohort: Cohort, settings: PredictSettings = _DEFAULTS) -> Reading:
+        """Call every level, and keep what was computed on the way."""
         if self.parent is None or self.within is None:
-            return self.assign_with_rivals(cohort, settings)[0]
+            level = self.read_level(cohort, settings)
+            return Reading(level.calls, level)
         coarse = self.parent.assign(cohort, self._for_parent(settings))
         inside = coarse.index[coarse["subtype"] == self.within]
-        fine = self.assign_with_rivals(cohort.part(inside), settings)[0] if len(inside) else None
-        return join_levels(coarse, fine, self.within, self.subtypes)
+        fine = self.read_level(cohort.part(inside), settings) if len(inside) else None
+        calls = join_levels(coarse, fine.calls if fine else None, self.within, self.subtypes)
+        return Reading(calls, fine)
 
-    def assign_with_rivals(self, cohort: Cohort, settings: PredictSettings = _DEFAULTS) -> Calls:
-        """Call this level alone, beside the simpler models that a head is compared with."""
+    def read_level(self, cohort: Cohort, settings: PredictSettings = _DEFAULTS) -> Level:
+        """Call this level alone."""
         head = at_times(self.head, settings.times)
-        profiles = self._profiles_in(cohort, settings)
+        profiles, assigner = self._profiles_in(cohort, settings), self._assigner(settings)
         if settings.crosses:
-            return cross(self, cohort, settings).calls
-        values = _analysed(profiles, cohort)
+            crossing = cross(self, cohort, settings)
+            return Level(*crossing.calls, crossing.values, assigner, crossing)
+        values = {name: profile.analysed(cohort.layers[name]) for name, profile in profiles.items()}
         judged = {
             name: judge_layer(profile, cohort.layers[name], values[name], settings.min_coverage)
             for name, profile in profiles.items()
         }
-        assigner = self._assigner(settings)
         guarded = guard(assigner, judged, cohort.patients, withhold=settings.withhold)
         if head is None:
-            return make_calls(assigner, self.subtypes, values, guarded), {}
-        return guarded_calls(head, assigner, cohort, values, guarded)
+            return Level(make_calls(assigner, self.subtypes, values, guarded), {}, values, assigner)
+        return Level(*guarded_calls(head, assigner, cohort, values, guarded), values, assigner)
 
     def unchecked(self, calls: pd.DataFrame, settings: PredictSettings = _DEFAULTS) -> pd.Index:
         """Return the patients who were called, though none of their layers can reject noise."""
@@ -221,18 +241,6 @@ class SubtypeModel:
         checked = (coverage >= settings.min_coverage).any(axis=1)
         return calls.index[(calls["source"] != "withheld") & ~checked]
 
-    def analysed(
-        self, cohort: Cohort, settings: PredictSettings = _DEFAULTS
-    ) -> dict[str, pd.DataFrame]:
-        """Return the values that the classifiers would be given, less the features absent."""
-        profiles = self._profiles_in(cohort, settings)
-        values = (
-            cross(self, cohort, settings).values
-            if settings.crosses
-            else _analysed(profiles, cohort)
-        )
-        return {name: frame.dropna(axis=1, how="all") for name, frame in values.items()}
-
     def probabilities(self, values: LayerValues) -> pd.DataFrame:
         """Return patients by subtypes from analysis-scale values, with no checks at all."""
         if self.head is not None:
@@ -242,13 +250,17 @@ class SubtypeModel:
         probabilities, _ = self.assigner.probabilities(values, usable)
         return pd.DataFrame(probabilities, usable.index, list(self.subtypes))
 
+    @refusing_bad_paths()
     def save(self, folder: str | Path) -> None:
-        storage.save(self, Path(folder).expanduser())
+        """Write the model into a folder that holds none, for `load_model`."""
+        if not isinstance(folder, str | os.PathLike):
+            raise wrong_type("folder", folder, "a path")
+        storage.save(self, user_path(folder))
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Open a run folder, or the model folder inside one."""
-        folder = model_folder(Path(path).expanduser())
+        folder = model_folder(user_path(path))
         if not any((folder / name).exists() for name in (storage.DESCRIPTION, storage.ARRAYS)):
             raise InputError(
                 f"{path} holds no model. Give the folder of a finished run; one that found no "
@@ -256,28 +268,11 @@ class SubtypeModel:
             )
         return storage.load(cls, folder, migrate)
 
-    def _called_values(
-        self, cohort: Any, settings: PredictSettings
-    ) -> tuple[Embedder, LayerValues]:
-        assigner = self._assigner(settings)
-        if assigner.embedder is None:
-            raise InputError("A panel has no embedding, and rebuilds nothing. Leave out panel=.")
-        cohort = read_cohort(cohort, expected=self.expected(settings))
-        if self.parent is not None:
-            above = self.parent.assign(cohort, self._for_parent(settings))["subtype"]
-            cohort = cohort.subset(above.index[above == self.within])
-        used = self.assign_with_rivals(cohort, settings)[0].query("source != 'withheld'")["layers"]
-        values = {}
-        for name, frame in self.analysed(cohort, settings).items():
-            patients = used.index[[f",{name}," in f",{layers}," for layers in used]]
-            if len(patients) and name in assigner.embedder.transforms:
-                values[name] = assigner.filled(name, frame.loc[patients])
-        if not values:
-            raise InputError(
-                "No patient gets a call from an embedded layer, so none can be placed. Predict "
-                "without embedding= and rebuilt= to see why."
-            )
-        return assigner.embedder, values
+    @refusing_bad_paths()
+    def _read_any(self, cohort: Any, settings: PredictSettings) -> Reading:
+        if not isinstance(settings, PredictSettings):
+            raise wrong_type("settings", settings, "them as keywords to omicsnet.predict")
+        return self.read(read_cohort(cohort, expected=self.expected(settings)), settings)
 
     def _for_parent(self, settings: PredictSettings) -> PredictSettings:
         if settings.match.given or settings.calibration or settings.save_calibration:
@@ -314,7 +309,3 @@ class SubtypeModel:
 def model_folder(path: Path) -> Path:
     """`path` is a run folder, or a model folder itself."""
     return path / "model" if (path / "model").is_dir() else path
-
-
-def _analysed(profiles: Mapping[str, LayerProfile], cohort: Cohort) -> dict[str, pd.DataFrame]:
-    return {name: profile.analysed(cohort.layers[name]) for name, profile in profiles.items()}

@@ -9,9 +9,11 @@ from urllib.parse import quote
 
 import pandas as pd
 
+from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.read import read_cohort
 from omicsnet.errors import InputError
-from omicsnet.model.crossing import cross, save_calibration
+from omicsnet.model.calls import shown
+from omicsnet.model.crossing import save_calibration
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.tsv import write_table
 from omicsnet.runs.folder import new_file, writable
@@ -40,7 +42,7 @@ def predict_calls(
     source = settings.cohort if source is None else source
     expected = model.expected(settings)
     places = (settings.out, settings.embedding, settings.rebuilt, settings.save_calibration)
-    paths = [Path(place).expanduser().resolve() for place in places if place is not None]
+    paths = [user_path(place).resolve() for place in places if place is not None]
     if len(set(paths)) < len(paths):
         raise InputError("Two of the outputs name one place. Give each its own.")
     if settings.save_calibration is not None and paths[-1].exists():
@@ -51,12 +53,13 @@ def predict_calls(
         write_embedding = _claim(files, "embedding", settings.embedding)
         references = open_references(settings.reference)
         cohort = read_cohort(source, references, layers=settings.layers, expected=expected)
-        calls = model.predict(cohort, settings)
+        reading = model.read(cohort, settings)
+        calls = model.warned(shown(reading.calls, model.all_names))
         write_calls(calls)
         if settings.embedding is not None:
-            write_embedding(model.embed(cohort, settings))
+            write_embedding(reading.embedding())
         if settings.rebuilt is not None:
-            if not (rebuilt := model.rebuild(cohort, settings)):
+            if not (rebuilt := reading.rebuilt()):
                 raise InputError(
                     "No called patient lacks a layer that the network reads, so there is nothing "
                     "to rebuild. Leave out rebuilt=, or hide a layer with layers=[...]."
@@ -64,8 +67,9 @@ def predict_calls(
             for name, table in rebuilt.items():
                 _claim(files, "rebuilt", f"{settings.rebuilt}/{quote(name, safe='')}.tsv")(table)
         if settings.save_calibration is not None:
+            assert reading.level and reading.level.crossing
             with writable(paths[-1]):
-                save_calibration(cross(model, cohort, settings), model, paths[-1])
+                save_calibration(reading.level.crossing, model, paths[-1])
     return calls
 
 
@@ -78,7 +82,7 @@ def _claim(files: ExitStack, setting: str, path: str | None) -> Callable[[pd.Dat
             f"predict writes plain text, so {setting} cannot end in {suffix}. End it in .csv or "
             ".tsv; spreadsheets open both."
         )
-    unfinished = files.enter_context(new_file(Path(path).expanduser(), setting))
+    unfinished = files.enter_context(new_file(user_path(path), setting))
 
     def write(table: pd.DataFrame) -> None:
         write_table(table, unfinished, index=True)

@@ -5,16 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from omicsnet.cohort.tables import read_table
 from omicsnet.errors import InputError
 from omicsnet.evaluate.target_verdict import assess
 from omicsnet.model.head_calls import at_times
-from omicsnet.model.subtype_model import SubtypeModel, model_folder
+from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.prepare.target import Target
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
-from omicsnet.runs.folder import PREDICTIONS
 from omicsnet.runs.jobs import defining_values
+from omicsnet.runs.overlap import overlap_caution
 from omicsnet.runs.result import Run
 from omicsnet.runs.study import read_target
 from omicsnet.settings.predict import PredictSettings
@@ -54,7 +53,8 @@ def score_model(
     _refuse_unread(settings)
     with stopwatch.stage("verdict"):
         target = _target_of(model, results, labels)
-        calls, rivals = model.assign_with_rivals(cohort, options)
+        level = model.read_level(cohort, options)
+        calls, rivals = level.calls, level.rivals
         notes = list(target.notes)
         withheld = calls[calls.index.isin(target.patients) & (calls["source"] == "withheld")]
         if lack := target.among(calls.index.drop(withheld.index)).lack(5, 2):
@@ -74,11 +74,7 @@ def score_model(
         found = assess(target, held_out, rivals, {"test": scored}, f"of {cohort.name}")
     matching = " ".join(calls["standardised_to"].unique()) if options.crosses else None
     caveats = [model.warning or "", matching or ""]
-    if seen := _training_patients(run).isin(target.patients.drop(withheld.index)).sum():
-        caveats.append(
-            f"This is no independent test: {seen:,} of the patients have the identifiers of those "
-            "that the model learned from."
-        )
+    caveats.append(overlap_caution(run, target.patients.drop(withheld.index)))
     if len(withheld):
         caveats.append(
             f"{counted(len(withheld), 'patient')} had no prediction and went unscored, such as "
@@ -86,7 +82,7 @@ def score_model(
         )
     if model.subtypes and (new := set(target.values["subtype"]) - set(model.subtypes)):
         caveats.append(f"The model never learned {listed(sorted(new))}, which counts against it.")
-    caveat = " ".join(caveats).strip()
+    caveat = " ".join(filter(None, caveats))
     sentences = ({"caution": caveat} if caveat else {}) | found.sentences
     found = replace(found, sentences=sentences, notes=tuple(notes))
     settings = replace(settings, report=model.styling(settings.report))
@@ -134,12 +130,3 @@ def _target_of(model: SubtypeModel, results: Contents, labels: pd.Series | None)
             )
         return replace(target, values=values)
     return target
-
-
-def _training_patients(run: Path) -> pd.Index:
-    """A model that was copied out of its run names nobody."""
-    path = model_folder(run).parent / PREDICTIONS
-    if model_folder(run).name != "model" or not path.is_file():
-        return pd.Index([])
-    table = read_table(path)
-    return pd.Index(table.loc[table["source"] == "training", "sample"])

@@ -5,18 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from omicsnet.cohort.data import Cohort
 from omicsnet.describe.validation import validate, validate_across
 from omicsnet.errors import InputError
 from omicsnet.evaluate.confounding import assess_confounding
 from omicsnet.evaluate.prognosis import assess_prognosis
 from omicsnet.evaluate.results import Verdict
-from omicsnet.model.crossing import cross
-from omicsnet.model.subtype_model import SubtypeModel, model_folder
+from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
-from omicsnet.runs.folder import SUBTYPES
-from omicsnet.runs.jobs import read_subtypes
+from omicsnet.runs.overlap import overlap_caution
 from omicsnet.runs.record import load_profile, load_prognosis
 from omicsnet.runs.result import Run
 from omicsnet.settings.predict import PredictSettings
@@ -32,17 +29,20 @@ def validate_run(
     """Assign the patients of `results.cohort`, and compare them with the run's own."""
     cohort, settings, profile = results.cohort, results.settings, load_profile(run)
     with stopwatch.stage("classify"):
+        # Finer subtypes are validated among the patients who are called as their parent.
+        if (level := model.read(cohort, options).level) is None:
+            raise InputError(
+                f"No patient of {cohort.name} is called {model.within}, within which the model's "
+                "subtypes lie. Use predict to see the calls and their reasons."
+            )
+        calls, crossing = model.warned(level.calls), level.crossing
         if model.parent is not None:
-            cohort = _inside(cohort, model, options)
-        crossing = cross(model, cohort, options) if options.crosses else None
-        calls = model.warned(
-            (crossing.calls if crossing else model.assign_with_rivals(cohort, options))[0]
-        )
+            cohort = cohort.subset(calls.index)
     called, own, seed = calls["subtype"], settings.describe, settings.seed
     labels = called.dropna()
     with stopwatch.stage("verdict"):
         if crossing is None:
-            values = model.analysed(cohort, options)
+            values = level.measured
             validation = validate(values, called, profile, model.probabilities, own, seed=seed)
         else:
             sizes = pd.Series(profile.patients, profile.subtypes).reindex(model.subtypes)
@@ -52,14 +52,8 @@ def validate_run(
     if labels.empty:
         why = f" For {calls.index[0]}: {calls['reason'].iloc[0]}"
         validation = replace(validation, conclusion=validation.conclusion + why)
-    if seen := _training_patients(run).isin(labels.index).sum():
-        caveat = (
-            f" This is no independent test: {seen:,} of the patients called have the identifiers "
-            "of the run's own patients."
-        )
-        validation = replace(validation, conclusion=validation.conclusion + caveat)
-    if model.warning:
-        validation = replace(validation, conclusion=f"{validation.conclusion} {model.warning}")
+    said = validation.conclusion, overlap_caution(run, labels.index), model.warning
+    validation = replace(validation, conclusion=" ".join(filter(None, said)))
     results = replace(
         results,
         settings=replace(settings, report=model.styling(settings.report)),
@@ -72,24 +66,6 @@ def validate_run(
         discovery_prognosis=load_prognosis(run),
     )
     return Run(results, calls)
-
-
-def _inside(cohort: Cohort, model: SubtypeModel, options: PredictSettings) -> Cohort:
-    """Finer subtypes are validated among the patients who are called as their parent."""
-    calls = model.assign(cohort, options)
-    if not len(inside := calls.index[calls["parent_subtype"] == model.within]):
-        raise InputError(
-            f"No patient of {cohort.name} is called {model.within}, within which the model's "
-            "subtypes lie. Use predict to see the calls and their reasons."
-        )
-    return cohort.subset(inside)
-
-
-def _training_patients(run: Path) -> pd.Index:
-    """`run` may be the model folder in a run. One that was copied out of it names nobody."""
-    folder = model_folder(run)
-    in_a_run = folder.name == "model" and (folder.parent / SUBTYPES).is_file()
-    return read_subtypes(folder.parent).index if in_a_run else pd.Index([])
 
 
 def _outcomes(results: Contents, labels: pd.Series) -> Verdict:

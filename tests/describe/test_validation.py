@@ -126,7 +126,7 @@ def test_half_of_metabric_validates_in_the_other_half_unless_it_is_shuffled(shar
         first, settings, references=References(), runtime=Runtime(), stopwatch=Stopwatch()
     )
     profile, model = find_signatures(first, fit.discovery.clustering.labels), fit.model
-    real = model.analysed(second)
+    real = model.read_level(second).measured
     shuffled = {
         name: frame.apply(lambda column: rng.permutation(column)) for name, frame in real.items()
     }
