@@ -1,6 +1,7 @@
 """What a report is made from."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
 from omicsnet.evaluate.results import Verdict
 from omicsnet.evaluate.target_results import Assessment
 from omicsnet.heads.metrics import AssayTable
+from omicsnet.model.loadings import Loadings, find_loadings
 from omicsnet.settings.train import TrainSettings
 from omicsnet.training.results import Discovery
 
@@ -49,6 +51,14 @@ class Contents:
     # Seconds by stage, and versions by library.
     seconds: dict[str, float] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def loadings(self) -> Loadings | None:
+        """What makes each axis of the embedding, if there is one."""
+        if self.discovery is None:
+            return None
+        own = self.discovery.embedding
+        return find_loadings(own.embedder, own.cohort, own.coordinates)
 
     @property
     def tree(self) -> Tree | None:

@@ -17,6 +17,7 @@ from omicsnet.report.sections.drivers import driver_blocks, panel_blocks
 from omicsnet.report.sections.embedding import embedding_blocks
 from omicsnet.report.sections.evidence import evidence_blocks
 from omicsnet.report.sections.inputs import input_blocks
+from omicsnet.report.sections.loadings import loading_blocks
 from omicsnet.report.sections.methods import method_blocks
 from omicsnet.report.sections.survival import (
     assigned_survival_blocks,
@@ -64,6 +65,9 @@ def _sections(contents: Contents, palette: Palette) -> Iterator[Section]:
         yield section("validation", "Validation", blocks)
     yield section("choice-of-k", "Choice of K", clustering_blocks(contents, palette))
     yield section("embedding", "Embedding", figures_first(embedding_blocks(contents, palette)))
+    # A run that stops early is most often one of many in a sweep.
+    if contents.settings.stop_after is None:
+        yield section("axes", "What makes each axis", loading_blocks(contents))
     if verdict:
         yield section(
             "evidence", "Are they real?", figures_first(evidence_blocks(verdict, palette))
@@ -121,5 +125,6 @@ def write_report(contents: Contents, folder: Path) -> None:
             title=contents.settings.report.title or f"{subject} {contents.cohort.name}",
             facts=_facts(contents),
             colours=palette.legend(palette.names),
+            copies=folder / "figures",
         )
         (folder / PAGE).write_text(page, encoding="utf-8")

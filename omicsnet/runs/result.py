@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,9 +25,22 @@ if TYPE_CHECKING:
     from omicsnet.report.blocks import Plot
 
 
-@dataclass(frozen=True, repr=False)
+class _ByLayer(dict[str, pd.DataFrame]):
+    def __missing__(self, name: str) -> pd.DataFrame:
+        raise unknown_name(name, self, what="embedded layer")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class Run:
-    """The results of one run."""
+    """The results of one run, from `train`, `fit_subtypes`, `describe_subtypes` or `load_run`.
+
+    Shown in a notebook, it gives the verdict. Tables are indexed by patient, and use the names
+    that `report.names` gives the subtypes. A table that this kind of run does not have is None.
+
+    Attributes:
+        model: What assigns new patients; None unless the run trained one.
+        folder: Where the run is saved; None if it was not written.
+    """
 
     # The typed results of every stage, under the subtypes' original names.
     results: Contents
@@ -40,23 +54,29 @@ class Run:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """The contents of summary.json."""
+        """The verdict and the main figures, as in summary.json."""
         return summarise(self.results)
 
     @property
     def subtypes(self) -> pd.DataFrame | None:
-        """The contents of subtypes.tsv, indexed by patient."""
+        """Each patient's `subtype`, `confidence`, probabilities and `source`, as in subtypes.tsv.
+
+        `subtype` is NaN where the call is withheld, and `reason` says why.
+        """
         return None if self.results.assessment else self._shown(self.calls)
 
     @property
     def held_out(self) -> pd.DataFrame | None:
-        """The contents of held_out.tsv, in a run with a target."""
+        """With a target: predictions by models that never saw the patient, as in held_out.tsv."""
         assessment = self.results.assessment
         return self._shown(assessment.held_out) if assessment else None
 
     @property
     def predictions(self) -> pd.DataFrame | None:
-        """The contents of predictions.tsv: the saved model's, for every patient of the cohort."""
+        """With a target: the saved model's predictions for everyone, as in predictions.tsv.
+
+        The model learned from these patients, so judge it by `held_out`.
+        """
         return self._shown(self.calls) if self.results.assessment else None
 
     def _shown(self, calls: pd.DataFrame | None) -> pd.DataFrame | None:
@@ -77,9 +97,34 @@ class Run:
 
     @property
     def embedding(self) -> pd.DataFrame | None:
-        """The coordinates that were clustered, indexed by patient."""
+        """Patients by axes: the coordinates that were clustered. Assigned patients have none."""
         discovery = self.results.discovery
         return discovery.embedding.coordinates.rename_axis("sample") if discovery else None
+
+    @property
+    def loadings(self) -> Mapping[str, pd.DataFrame] | None:
+        """By layer, features by axes: which features make each axis of `embedding`.
+
+        A loading is how far the axis moves when that feature alone rises by one standard
+        deviation, in standard deviations of the axis. Features are as prepared for training, so
+        only those that passed its filters are here. For linear axes it is the exact weight, in a
+        patient with every layer. For a network it is an attribution: the gradient, averaged over
+        about 64 patients. Correlated features share their weight, so compare loadings within a
+        layer. An axis's sign is arbitrary. None where the run has no axes.
+        """
+        found = self.results.loadings
+        return _ByLayer(found.features) if found else None
+
+    @property
+    def variance_explained(self) -> pd.DataFrame | None:
+        """Layers by axes: the share, from 0 to 1, of a layer's variance that an axis accounts for.
+
+        It is the R² of the layer's prepared features regressed on that axis alone, in up to 5,000
+        of the patients of `embedding`. Shares add up only over axes that are uncorrelated, which
+        a single network's codes are not. None where the run has no axes.
+        """
+        found = self.results.loadings
+        return found.variance_explained if found else None
 
     @property
     def plots(self) -> dict[str, str]:
