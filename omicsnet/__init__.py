@@ -10,8 +10,12 @@ if TYPE_CHECKING:
         check_cohort,
         compare,
         describe_subtypes,
+        fetch_cbioportal,
+        fetch_references,
+        fetch_tcga,
         fit_subtypes,
         load_model,
+        load_run,
         predict,
         read_cohort,
         save_run,
@@ -20,15 +24,15 @@ if TYPE_CHECKING:
         train,
     )
     from omicsnet.cluster.estimator import ConsensusClustering
-    from omicsnet.cohort.fetch.cohorts import fetch_cbioportal, fetch_tcga
-    from omicsnet.cohort.fetch.sets import fetch_references
     from omicsnet.cohort.formats.scverse import to_anndata, to_mudata
     from omicsnet.registry import register
+    from omicsnet.runs.result import Run
 
 __version__ = "0.2.0"
 __all__ = [
     "ConsensusClustering",
     "InputError",
+    "Run",
     "check_cohort",
     "compare",
     "describe_subtypes",
@@ -37,6 +41,7 @@ __all__ = [
     "fetch_tcga",
     "fit_subtypes",
     "load_model",
+    "load_run",
     "predict",
     "read_cohort",
     "register",
@@ -49,9 +54,7 @@ __all__ = [
 ]
 _OUTSIDE_API = {
     "ConsensusClustering": "cluster.estimator",
-    "fetch_cbioportal": "cohort.fetch.cohorts",
-    "fetch_references": "cohort.fetch.sets",
-    "fetch_tcga": "cohort.fetch.cohorts",
+    "Run": "runs.result",
     "register": "registry",
     "to_anndata": "cohort.formats.scverse",
     "to_mudata": "cohort.formats.scverse",

@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.metadata import entry_points
 from typing import Any, TypeVar
 
-from omicsnet.errors import InputError
+from omicsnet.errors import InputError, wrong_type
 
 Class = TypeVar("Class", bound=type)
 _REGISTERED: dict[str, type] = {}
@@ -18,7 +18,19 @@ def name_of(kind: type) -> str:
 
 
 def register(kind: Class) -> Class:
-    """Let settings and saved models use this network or learner. It also works as a decorator."""
+    """Let settings and saved models use your own network or learner.
+
+    A saved model holds the class's name and not its code, so register it in every process that
+    opens the model. It also works as a decorator.
+
+    Args:
+        kind: The class itself, not an instance.
+
+    Returns:
+        The same class.
+    """
+    if not isinstance(kind, type):
+        raise wrong_type("What is registered", kind, "the class itself")
     _REGISTERED[name_of(kind)] = kind
     return kind
 

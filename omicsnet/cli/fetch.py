@@ -10,30 +10,15 @@ usage: omicsnet fetch tcga projects=[LUAD,LUSC] out=DIR [layers=[mrna,mirna]]
   mirror  an address to use in place of every source's scheme and host
 """
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
-
 from omicsnet.cli.arguments import parse_arguments
 from omicsnet.errors import InputError
+from omicsnet.settings.fetch import FetchSettings
 
 _KEYS = {"tcga": ("projects", "layers"), "cbioportal": ("study",), "reference": ("sets",)}
 
 
-@dataclass(frozen=True)
-class Options:
-    source: Literal["tcga", "cbioportal", "reference"]
-    out: Path
-    projects: list[str] | None = None
-    layers: list[str] | None = None
-    study: str | None = None
-    sets: list[str] | None = None
-    cache: Path | None = None
-    mirror: str | None = None
-
-
 def run(arguments: list[str]) -> None:
-    options = parse_arguments(Options, arguments, positional=("source",))
+    options = parse_arguments(FetchSettings, arguments, positional=("source",))
     for source, keys in _KEYS.items():
         for key in keys:
             if source != options.source and getattr(options, key) is not None:

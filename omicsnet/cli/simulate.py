@@ -20,23 +20,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from omicsnet.cli.arguments import parse_arguments
-from omicsnet.settings.ranges import Count, Natural, NonNegative, Positive, Share
+from omicsnet.settings.ranges import Count
+from omicsnet.settings.simulate import SimulateSettings
 
 
 @dataclass(frozen=True)
-class Options:
-    """None leaves the simulator's own default."""
-
+class Options(SimulateSettings):
     out: Path
-    patients: Count | None = None
-    subtypes: Count | None = None
-    seed: Natural | None = None
-    separation: NonNegative | None = None
-    hazard_ratio: Positive | None = None
-    batch_effect: NonNegative | None = None
-    artefact: str | None = None
-    missing_layers: Share | None = None
-    missing_cells: Share | None = None
     features: Count | None = None
     layers: list[str] | None = None
 

@@ -8,12 +8,13 @@ import pandas as pd
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.identifiers import match_patients
+from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.read import read_cohort
 from omicsnet.cohort.references import References
 from omicsnet.cohort.tables import read_names
 from omicsnet.errors import InputError
 from omicsnet.model.profiles import LayerProfile, expectations
-from omicsnet.settings.predict import MatchSettings, PredictSettings
+from omicsnet.settings.predict import Held, MatchSettings, PredictSettings
 from omicsnet.stats.arrays import Floats
 from omicsnet.wording import listed
 
@@ -21,8 +22,9 @@ from omicsnet.wording import listed
 def read_training(options: PredictSettings, profiles: Mapping[str, LayerProfile]) -> Cohort:
     """Read `match.cohort`."""
     references = References(None if options.reference is None else Path(options.reference))
-    path = Path(str(options.match.cohort)).expanduser()
-    return read_cohort(path, references, expected=expectations(profiles))
+    given = options.match.cohort
+    source = given.value if isinstance(given, Held) else user_path(str(given))
+    return read_cohort(source, references, expected=expectations(profiles))
 
 
 def matched_patients(training: Cohort, settings: MatchSettings) -> pd.Index:
@@ -37,9 +39,11 @@ def matched_patients(training: Cohort, settings: MatchSettings) -> pd.Index:
                 f"Choose from: {', '.join(sorted(set(text))[:20])}."
             )
         return text.index[text.isin(wanted)]
-    if settings.patients is not None:
-        names = read_names(Path(settings.patients).expanduser())
-        return pd.Index(sorted(match_patients(settings.patients, names, training.patients)))
+    if (given := settings.patients) is not None:
+        place, names = (
+            (given, read_names(given)) if isinstance(given, str) else ("match.patients", given)
+        )
+        return pd.Index(sorted(match_patients(place, names, training.patients)))
     return training.patients
 
 

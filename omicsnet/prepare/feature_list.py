@@ -16,7 +16,7 @@ _BY_CHANCE = 10
 
 
 def keep_listed_features(
-    layers: Mapping[str, Layer], path: str, about: Sequence[str] | None
+    layers: Mapping[str, Layer], given: str | list[str], about: Sequence[str] | None
 ) -> tuple[dict[str, Layer], list[str]]:
     """Return the layers that the list is about, cut down, and sentences on what was done."""
     if not set(about or ()) <= set(layers):
@@ -24,14 +24,15 @@ def keep_listed_features(
             f"features_in={about} names a layer that is not embedded. "
             f"Choose from: {', '.join(layers)}."
         )
-    names = without_suffixes(read_names(path))
+    path, names = (given, read_names(given)) if isinstance(given, str) else ("features", given)
+    names = without_suffixes(list(dict.fromkeys(names)))
     found = {name: set(layers[name].values.columns).intersection(names) for name in about or layers}
     lacking = [name for name in found if not found[name]]
     if len(lacking) == len(found) or (about and lacking):
         firsts = [layers[name].values.columns[0] for name in lacking]
         raise InputError(
             f"{path}: none of its names, such as {names[:3]}, is a feature of {listed(lacking)}, "
-            f"such as {firsts}. List one feature per line, named as in the layers."
+            f"such as {firsts}. Name them as the layers do, in a file one on each line."
         )
     found = {name: features for name, features in found.items() if features}
     anywhere = set[str]().union(*found.values())

@@ -27,7 +27,8 @@ from omicsnet.errors import InputError
 from omicsnet.runs.migration import migrate_config
 from omicsnet.runs.overrides import as_arguments, escape_interpolation, to_override
 from omicsnet.runs.schema import Settings, flatten, validate
-from omicsnet.settings.train import TrainSettings
+from omicsnet.runs.values import as_path
+from omicsnet.settings.train import IN_MEMORY, TrainSettings
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries conf/ inside the package; a checkout has it alongside.
@@ -162,7 +163,7 @@ def from_keywords(
     """Turn Python keywords, as described at `train_settings`, into a command line."""
     values = dict(given)
     config, folder = (
-        Path(path).expanduser() if (path := values.pop(key, None)) else None
+        None if (path := values.pop(key, None)) is None else as_path(key, path)
         for key in ("config", "config_dir")
     )
     # An argument that was left out must not hide what the file says.
@@ -268,7 +269,10 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    return escape_interpolation(value) if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    # The temporary file that held a value is gone by the time that anyone reads this.
+    return IN_MEMORY if value.endswith(IN_MEMORY) else escape_interpolation(value)
 
 
 @contextmanager

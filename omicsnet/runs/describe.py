@@ -25,9 +25,11 @@ from omicsnet.runs.inputs import (
     load_cohort,
     open_references,
     pinned,
+    training_inputs,
 )
+from omicsnet.runs.jobs import read_summary
 from omicsnet.runs.record import is_record_of
-from omicsnet.runs.redo import over_the_runs_own, restore
+from omicsnet.runs.redo import as_trained, check_same_data, over_the_runs_own, restore
 from omicsnet.runs.result import Run
 from omicsnet.runs.stages import checked, described, on_one_scale
 from omicsnet.runs.threads import use_threads
@@ -57,6 +59,8 @@ def describe(
 ) -> Run:
     """`source` and `labels` are held in memory, in place of the settings' files."""
     settings, stopwatch = _completed(settings), Stopwatch()
+    if settings.run and not settings.model and read_summary(Path(settings.run)).get("target"):
+        return _target_again(settings, source, stopwatch)
     references = open_references(settings.reference)
     with stopwatch.stage("read"):
         model = None if settings.model is None else SubtypeModel.load(settings.model)
@@ -69,7 +73,10 @@ def describe(
         cohort = load_cohort(source, references, None, settings.layers, expected)
         cohort = chosen_patients(cohort, settings, settings.for_prediction() if model else None)
         check_settings_against(cohort, settings, references)
-    own = settings.model and is_record_of(Path(settings.model), cohort)
+    if settings.run and settings.model:
+        check_same_data(Path(settings.run), cohort)
+        settings = replace(settings, run=None)
+    own = model and not model.head and is_record_of(Path(str(settings.model)), cohort)
     if own and not settings.for_prediction().crosses:
         # A run cannot be validated on the very patients that it was trained on.
         return describe(replace(settings, model=None, run=settings.model), cohort)
@@ -102,6 +109,14 @@ def describe(
             results = replace(results, labels_source=origin)
             run = _judged(results, labels, references, stopwatch)
         return replace(run, results=described(run.results, references, stopwatch))
+
+
+def _target_again(settings: DescribeCommandSettings, source: Any, stopwatch: Stopwatch) -> Run:
+    trained = as_trained(settings)
+    with stopwatch.stage("read"):
+        cohort, references = training_inputs(trained, Runtime(), source)
+        check_settings_against(cohort, trained, references)
+    return restore(checked(cohort, trained, Runtime(), stopwatch), Path(str(settings.run)))
 
 
 def _completed(settings: DescribeCommandSettings) -> DescribeCommandSettings:

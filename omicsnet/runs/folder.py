@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from omicsnet.errors import InputError
+from omicsnet.runs.values import as_path
 
 # Written last: a folder is a finished run exactly when it holds this file.
 SUMMARY = "summary.json"
@@ -115,7 +116,7 @@ def exclusive(lock_file: Path, holder: Path) -> Iterator[None]:
 @contextmanager
 def open_run_folder(out: str | None) -> Iterator[RunFolder]:
     """Claim a folder. On success its staged results move into place; on failure they go."""
-    folder = RunFolder(new_folder("run") if out is None else Path(out).expanduser())
+    folder = RunFolder(new_folder("run") if out is None else as_path("out", out))
     existed = out is not None and folder.path.exists()
     work = folder.path / _WORK
     check_out(folder.path)

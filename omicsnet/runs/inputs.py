@@ -80,15 +80,15 @@ def cohort_identity(cohort: Cohort) -> str:
 
 
 def open_references(location: str | PathLike[str] | None) -> References:
-    if location is not None and not Path(location).expanduser().exists():
-        raise InputError(f"reference names {location}, which does not exist.")
+    if location is not None and not (location and user_path(location).exists()):
+        raise InputError(f"reference names {location or 'nothing'}, which does not exist.")
     return References(None if location is None else Path(location))
 
 
 def pinned(settings: Settings) -> Settings:
     """Fix what depends on where a command is given, so that the settings repeat the run."""
     settings = with_parent_inputs(settings)
-    describe, cohort = settings.describe, settings.cohort
+    describe, cohort, features = settings.describe, settings.cohort, settings.features
     return replace(
         settings,
         cohort=[absolute(one) for one in cohort] if isinstance(cohort, list) else absolute(cohort),  # type: ignore[misc]
@@ -96,7 +96,7 @@ def pinned(settings: Settings) -> Settings:
         within=replace(settings.within, run=absolute(settings.within.run)),
         labels=absolute(settings.labels) if _is_source(settings.labels) else settings.labels,
         reference=absolute(settings.reference),
-        features=absolute(settings.features),
+        features=features if isinstance(features, list) else absolute(features),
         autoencoder=replace(
             settings.autoencoder, start_from=absolute(settings.autoencoder.start_from)
         ),
@@ -110,7 +110,7 @@ def pinned(settings: Settings) -> Settings:
 def absolute(path: str | None) -> str | None:
     if path is None or path == IN_MEMORY:
         return path
-    return str(Path(path).expanduser().absolute())
+    return str(user_path(path).absolute())
 
 
 def _is_source(labels: str | None) -> bool:

@@ -1,16 +1,17 @@
 """Arguments as users type them, turned into overrides that Hydra's grammar cannot misread."""
 
-import dataclasses
 import os
 import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from numbers import Number
 from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from omicsnet.errors import InputError, import_extra
+from omicsnet.errors import InputError, import_extra, wrong_type
 from omicsnet.runs.schema import alternatives, flatten, key_types, unknown_key
+from omicsnet.runs.values import is_list, is_path
 
 # Hydra's grammar takes no quoted key in a dictionary, so these are escaped there.
 _SPECIAL = re.compile(r"[\\()\[\]{}:=, \t]")
@@ -58,38 +59,61 @@ def as_arguments(
 ) -> list[str]:
     """Write Python keywords as they would stand on the command line."""
     # A dictionary's own keys, such as a subtype's name, may hold spaces and dots.
-    flat = flatten(values, whole=key_types(schema))
-    choices = {key: [value] for key, value in flat.items() if not _is_empty_section(value)}
+    flat = flatten(values, whole=(known := key_types(schema)))
+    for key, value in flat.items():
+        if key in known and dict in alternatives(known[key]) and hasattr(value, "to_dict"):
+            flat[key] = value.to_dict()
+    choices = {key: [value] for key, value in flat.items() if not _is_idle(key, value, known)}
     arguments = []
     for key, options in (choices | dict(swept)).items():
         if isinstance(options, str) or not isinstance(options, Iterable):
             raise InputError(f"over must give {key} a list of values, not {options!r}.")
-        try:
-            texts = [str(value) if key in groups and value else render(value) for value in options]
-        except TypeError as error:
-            raise InputError(f"{key} cannot take {error}. Give a path or a plain value.") from None
+        texts = [_written(key, value, known.get(key), key in groups) for value in options]
+        if not texts:
+            raise InputError(f"over gives {key} no values. List one or more.")
         arguments.append(f"{key}={','.join(texts)}")
     return arguments
 
 
-def _is_empty_section(value: Any) -> bool:
-    return isinstance(value, Mapping) and not value
+def _is_idle(key: str, value: Any, known: Mapping[str, Any]) -> bool:
+    """An empty dictionary changes nothing, where a dictionary belongs."""
+    fits = key not in known or dict in alternatives(known[key])
+    return fits and isinstance(value, Mapping) and not value
+
+
+def _written(key: str, value: Any, hint: Any, is_group: bool) -> str:
+    if is_group:
+        if not isinstance(value, str) or not value:
+            raise wrong_type(key, value, "the name of an option, or a dictionary of its settings")
+        return value
+    try:
+        text = render(value)
+    except TypeError as error:
+        raise InputError(f"{key} cannot take {error}. Give a path or a plain value.") from None
+    # Whatever a setting of text is given would become a name, such as that of a file.
+    allowed = alternatives(hint) - {type(None)}
+    odd = isinstance(value, bool | Mapping) or (is_list(value) and list not in allowed)
+    if odd and str in allowed and dict not in allowed:
+        raise wrong_type(key, value, "a name or a path")
+    if "\0" in text:
+        raise InputError(f"{key} cannot take {value!r}, which holds a null character.")
+    return text
 
 
 def render(value: Any) -> str:
     """Write a Python value in Hydra's grammar."""
     if value is None:
         return "null"
-    if isinstance(value, str | os.PathLike):
+    if is_path(value):
         return _quoted(escape_interpolation(os.fspath(value)))
     if isinstance(value, Mapping):
         pairs = (_SPECIAL.sub(r"\\\g<0>", str(k)) + f":{render(v)}" for k, v in value.items())
         return "{" + ",".join(pairs) + "}"
-    if isinstance(value, Collection):
+    if isinstance(value, Number) or getattr(value, "ndim", None) == 0:
+        return str(value)
+    if is_list(value):
         return "[" + ",".join(render(item) for item in value) + "]"
-    if dataclasses.is_dataclass(value):
-        raise TypeError(f"a {type(value).__name__} held in memory")
-    return str(value)
+    raise TypeError(f"a {type(value).__name__} held in memory")
 
 
 def escape_interpolation(text: str) -> str:

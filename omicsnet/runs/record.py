@@ -14,6 +14,7 @@ from omicsnet.describe.signatures import SubtypeSignatures
 from omicsnet.errors import InputError
 from omicsnet.evaluate.outcomes import AssignedSurvival, Prognosis
 from omicsnet.evaluate.results import Verdict
+from omicsnet.evaluate.target_results import Assessment
 from omicsnet.heads.metrics import AssayTable
 from omicsnet.model import storage
 from omicsnet.model.migration import migrate_record
@@ -30,21 +31,26 @@ class Record:
     # The digest of the cohort that these results are about.
     cohort: str
     calls: pd.DataFrame
-    discovery: Discovery
-    verdict: Verdict
+    # Both are None in a run with a target, which has an `assessment`.
+    discovery: Discovery | None
+    verdict: Verdict | None
     assays: AssayTable | None
     assigned_survival: AssignedSurvival | None
     panels: dict[str, Panel]
+    assessment: Assessment | None = None
+    labels_source: str | None = None
 
 
 def save_record(run: Run, folder: Path) -> None:
     results = run.results
-    assert results.discovery is not None
     values = {item.name: getattr(results, item.name, None) for item in fields(Record)}
     values |= {"cohort": cohort_identity(results.cohort), "calls": run.calls}
-    embedding = replace(results.discovery.embedding, variants=(), layer_scores={}, layer_codes={})
-    values["discovery"] = replace(results.discovery, embedding=embedding)
-    storage.save(_pack(values, _outside(embedding.cohort, run.model)), folder / _RECORD)
+    outside = {}
+    if (found := results.discovery) is not None:
+        embedding = replace(found.embedding, variants=(), layer_scores={}, layer_codes={})
+        values["discovery"] = replace(found, embedding=embedding)
+        outside = _outside(embedding.cohort, run.model)
+    storage.save(_pack(values, outside), folder / _RECORD)
 
 
 def has_record(run: Path) -> bool:
@@ -70,6 +76,11 @@ def load_record(run: Path, embedded: Cohort, model: SubtypeModel | None) -> Reco
     except KeyError:
         raise InputError(f"{run} has lost its model folder. Copy the run again.") from None
     return _build(Record, values, run)  # type: ignore[no-any-return]
+
+
+def load_coordinates(run: Path) -> pd.DataFrame | None:
+    discovery = _read(run)["discovery"]
+    return discovery and _unpack(discovery["embedding"]["coordinates"], {}).rename_axis("sample")
 
 
 def load_prognosis(run: Path) -> Prognosis | None:

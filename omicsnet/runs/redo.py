@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from omicsnet.cohort.data import Cohort
 from omicsnet.errors import InputError
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.contents import Contents
 from omicsnet.runs.configure import read_config
-from omicsnet.runs.folder import CONFIG
+from omicsnet.runs.folder import CONFIG, SUBTYPES
 from omicsnet.runs.jobs import defining_values, read_summary
 from omicsnet.runs.record import has_record, is_record_of, load_profile, load_record
 from omicsnet.runs.result import Run
@@ -17,31 +18,50 @@ from omicsnet.runs.schema import validate
 from omicsnet.settings.describe import DescribeSettings
 from omicsnet.settings.report import ReportSettings
 from omicsnet.settings.survival import DriverSettings
-from omicsnet.settings.train import DescribeCommandSettings
+from omicsnet.settings.train import IN_MEMORY, DescribeCommandSettings, TrainSettings
 
 # What may change; the rest is as the run had it.
 _FREE = ("cohort", "reference", "describe", "drivers", "report", "threads", "run")
+_READ_AGAIN = (
+    *("reference", "describe.drivers", "describe.fractions"),
+    *("model", "within.run", "match.cohort"),
+)
 
 
 def over_the_runs_own(given: DescribeCommandSettings, run: Path) -> DescribeCommandSettings:
     """Return the run's settings, with those of the given ones that differ from the defaults."""
-    if read_summary(run).get("target"):
-        raise InputError(
-            f"{run} learned a target, and keeps no record to redraw from. Train again with "
-            f"--config {run / CONFIG}, or score it in another cohort with model=."
-        )
-    if not has_record(run):
-        raise InputError(
-            f"{run} has no verdict on subtypes of its own. Use labels={run / 'subtypes.tsv'}."
-        )
+    read_summary(run)
     own = validate(DescribeCommandSettings, read_config(run / CONFIG))
+    if not has_record(run) and own.model is None:
+        raise InputError(
+            f"{run} keeps no record to draw from, as when a run stops before its verdict. Repeat "
+            f"it with --config {run / CONFIG} stop_after=null, or describe its subtypes with "
+            f"labels={run / SUBTYPES}."
+        )
     default = DescribeCommandSettings()
     asked, *allowed = (defining_values(dataclasses.asdict(s)) for s in (given, own, default))
     for key, value in asked.items():
         if key.split(".")[0] not in _FREE and all(value != other.get(key) for other in allowed):
             raise InputError(f"{key} cannot change without training again. Leave it out.")
     changes = {name: _merge(*(getattr(s, name) for s in (own, given, default))) for name in _FREE}
-    return replace(own, **changes, out=given.out, stop_after=None)
+    settings = replace(own, **changes, out=given.out, stop_after=None)
+    values = defining_values(dataclasses.asdict(settings))
+    for key in _READ_AGAIN:
+        if values[key] == IN_MEMORY:
+            free = key.split(".")[0] in _FREE
+            remedy = "Give it again" if free else "Repeat the call that made the run"
+            raise InputError(f"The {key} of {run} was given in Python, and is not kept. {remedy}.")
+    return settings
+
+
+def check_same_data(run: Path, cohort: Cohort) -> None:
+    """Refuse to make a model's results again in other files than those that they were about."""
+    then = set(read_summary(run)["checksums"].values())
+    if then and cohort.checksums and then != set(cohort.checksums.values()):
+        raise InputError(
+            f"{cohort.name} is not the data that {run} is about. Name the original with cohort=, "
+            "or apply the model anew with model=."
+        )
 
 
 def _merge(own: Any, given: Any, default: Any) -> Any:
@@ -61,20 +81,32 @@ def restore(results: Contents, run: Path) -> Run:
         )
     model = SubtypeModel.load(run) if (run / "model").is_dir() else None
     record = load_record(run, cohort.select(settings.layers), model)
-    assert record.discovery.clustering is not None
-    labels = record.discovery.clustering.labels
+    if model is not None:
+        style = settings.report
+        model = model.with_style(style.names, style.order, style.colours)
+    if record.discovery is None:
+        return Run(replace(results, assessment=record.assessment), record.calls, model)
+    called, clustering = record.calls["subtype"].dropna(), record.discovery.clustering
+    if clustering is None:
+        labels, assigned = called.drop(list(record.discovery.set_aside.repeats)), None
+        results = replace(results, settings=replace(settings, run=None))  # type: ignore[call-arg]
+    else:
+        labels, assigned = clustering.labels, called.drop(clustering.labels.index)
     results = replace(
         results,
         labels=labels,
-        assigned=record.calls["subtype"].dropna().drop(labels.index),
+        assigned=assigned,
+        labels_source=record.labels_source,
         discovery=record.discovery,
         verdict=record.verdict,
         assays=record.assays,
         assigned_survival=record.assigned_survival,
         panels=record.panels,
     )
-    if model is None:
-        return Run(results, record.calls)
-    style = settings.report
-    model = model.with_style(style.names, style.order, style.colours)
-    return Run(results, record.calls, model, load_profile(run))
+    return Run(results, record.calls, model, load_profile(run) if model else None)
+
+
+def as_trained(settings: DescribeCommandSettings) -> TrainSettings:
+    """The report of a run with a target reads its settings as those of `train`."""
+    names = (item.name for item in dataclasses.fields(TrainSettings))
+    return TrainSettings(**{name: getattr(settings, name) for name in names})

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from omicsnet.cohort.data import STUDY, Cohort
+from omicsnet.cohort.paths import user_path
 from omicsnet.errors import InputError
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.prepare.studies import study_of, without_study_effects
@@ -20,7 +21,7 @@ Settings = TypeVar("Settings", bound=TrainSettings)
 
 def parent_model(within: WithinSettings) -> SubtypeModel:
     """Return the earlier run's model."""
-    read_summary(run := Path(str(within.run)).expanduser())
+    read_summary(run := user_path(str(within.run)))
     if (model := SubtypeModel.load(run)).head is not None:
         raise InputError(
             f"within.run names {run}, which learned a target. Name a run that found subtypes, or "

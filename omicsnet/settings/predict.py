@@ -1,9 +1,22 @@
 """All the settings of a prediction."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, Self
 
 from omicsnet.settings.ranges import Days, NonNegative, Share
+
+
+class Held(str):
+    """The text of a setting, with the value in memory that it stands for."""
+
+    value: Any
+
+    def holding(self, value: Any) -> Self:
+        self.value = value
+        return self
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
 
 
 @dataclass(frozen=True)
@@ -17,8 +30,8 @@ class MatchSettings:
     column: str | None = None
     # and its values, such as [LUAD];
     values: list[str | int] = field(default_factory=list)
-    # or by a file of identifiers;
-    patients: str | None = None
+    # or by their identifiers, in a file or a list;
+    patients: str | list[str] | None = None
     # or state that the whole training cohort has the new cohort's case mix.
     everyone: bool = False
 

@@ -78,8 +78,8 @@ class TrainSettings:
     times: Days | None = None
     # The layers to embed; null takes all. The others are still described.
     layers: list[str] | None = None
-    # A file of feature names. The layers that it is about are cut down to those.
-    features: str | None = None
+    # A file of feature names, or a list. The layers that it is about are cut down to those.
+    features: Names | None = None
     # The layers that `features` is about; null works it out, and asks where layers share names.
     features_in: list[str] | None = None
     # The number of subtypes.

@@ -200,7 +200,7 @@ def test_an_argument_of_the_wrong_type_is_refused(finished_run, make_cohort):
         omicsnet.sweep(over={"method": "shared"})
     with pytest.raises(omicsnet.InputError, match="cohort cannot take a Cohort"):
         omicsnet.sweep(make_cohort())
-    with pytest.raises(omicsnet.InputError, match="model cannot take a SubtypeModel"):
+    with pytest.raises(omicsnet.InputError, match="holds a model alone"):
         omicsnet.describe_subtypes(make_cohort(), model=omicsnet.load_model(finished_run))
     with pytest.raises(omicsnet.InputError, match="model cannot be a Cohort"):
         omicsnet.predict(make_cohort(), finished_run)

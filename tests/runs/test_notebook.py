@@ -4,6 +4,8 @@ import io
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from PIL import Image
@@ -63,3 +65,142 @@ def test_a_finished_run_is_redrawn_for_a_journal(finished_run, tmp_path):
     points = ElementTree.parse(figures / "kaplan_meier_os.svg").getroot().get("width")
     assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     assert image.width == pytest.approx(float(points.removesuffix("pt")) / 72 * 300, abs=1)
+
+
+def assert_same_tables(opened, run):
+    for name in ("subtypes", "levels", "embedding", "held_out", "predictions"):
+        if (expected := getattr(run, name)) is None:
+            assert getattr(opened, name) is None
+        else:
+            pd.testing.assert_frame_equal(getattr(opened, name), expected, check_dtype=False)
+
+
+def assert_same_figures(opened, folder, name):
+    assert set(opened.plots) == {path.stem for path in (folder / "figures").iterdir()}
+    written = (folder / "figures" / f"{name}.svg").read_bytes()
+    assert texts(saved(opened.plot(name), "svg")) == texts(written)
+
+
+def test_a_saved_run_opens_whole(run, finished_run):
+    opened = omicsnet.load_run(finished_run)
+
+    assert isinstance(opened, omicsnet.Run)
+    assert_same_tables(opened, run)
+    assert_same_figures(opened, finished_run, "loadings")
+    assert opened.summary["sizes"] == run.summary["sizes"]
+    assert opened.model.subtypes == run.model.subtypes
+    written = pd.read_table(finished_run / "tables" / "loadings.tsv", index_col=[0, 1])
+    pd.testing.assert_frame_equal(opened.loadings["rppa"], written.loc["rppa"], atol=1e-6)
+
+
+@pytest.fixture(scope="module")
+def awkward(make_cohort):
+    """Tables in memory, with names that a table's reader could take for something else."""
+    cohort = make_cohort(missing_layers=0)
+    names = dict(zip(cohort.patients, ["=1+1", "007", "'=2", 'a"b'], strict=False))
+    tables = {"rppa": cohort.layers["rppa"].values, "clinical": cohort.clinical}
+    return {name: table.rename(index=names) for name, table in tables.items()}
+
+
+@pytest.fixture(scope="module")
+def risk_run(awkward, tmp_path_factory):
+    out = tmp_path_factory.mktemp("risk") / "run"
+    return omicsnet.train(awkward, outcome="os", head={"network": False}, out=out, threads=1)
+
+
+def test_a_run_with_a_target_opens_and_asks_for_its_cohort_only_to_draw(risk_run, awkward):
+    opened = omicsnet.load_run(risk_run.folder)
+
+    assert_same_tables(opened, risk_run)
+    assert "Opened from" in repr(opened) and opened.model.head.kind == "risk"
+    with pytest.raises(InputError, match="Name it with cohort="):
+        opened.plot("scores")
+    with pytest.raises(InputError, match="is not the data"):
+        omicsnet.load_run(risk_run.folder, awkward | {"rppa": awkward["rppa"] + 1}).plot("scores")
+    assert_same_figures(omicsnet.load_run(risk_run.folder, awkward), risk_run.folder, "risk_groups")
+
+
+def test_given_labels_open_without_being_given_again(awkward, tmp_path):
+    labels = awkward["clinical"]["true_subtype"].str[1].to_dict()
+    made = omicsnet.describe_subtypes(
+        awkward, labels, autoencoder="linear", out=tmp_path / "run", threads=1
+    )
+
+    opened = omicsnet.load_run(made.folder, awkward)
+
+    assert_same_tables(opened, made)
+    assert_same_figures(opened, made.folder, "structure")
+
+
+def test_a_run_in_memory_is_validated_and_a_validation_opens(run, finished_run, awkward, tmp_path):
+    made = omicsnet.describe_subtypes(awkward, model=finished_run, out=tmp_path / "a", threads=1)
+    held = omicsnet.describe_subtypes(awkward, model=run, threads=1)
+
+    assert run.folder is None and held.summary["verdict"] == made.summary["verdict"]
+    opened = omicsnet.load_run(made.folder, awkward)
+    assert_same_tables(opened, made)
+    assert_same_figures(opened, made.folder, "kaplan_meier_os")
+    assert opened.loadings is None
+
+
+def test_to_mudata_carries_the_labels_and_the_embedding(run, cohort_folder, tmp_path):
+    mudata = pytest.importorskip("mudata")
+    cohort = omicsnet.read_cohort(cohort_folder)
+
+    omicsnet.to_mudata(cohort, results=run).write(tmp_path / "all.h5mu")
+    one = omicsnet.to_anndata(cohort, "rppa", results=run)
+
+    for data in (mudata.read_h5mu(tmp_path / "all.h5mu"), one):
+        assert list(data.obs["subtype"]) == list(run.subtypes["subtype"][data.obs_names])
+        np.testing.assert_array_equal(
+            data.obsm["X_omicsnet"], run.embedding.reindex(data.obs_names)
+        )
+
+
+def test_a_list_of_features_is_the_same_as_its_file(make_cohort, tmp_path):
+    cohort = make_cohort()
+    names = cohort.layers["mrna"].values.columns[:50]
+    (tmp_path / "genes.txt").write_text("\n".join(names))
+    options = {"autoencoder": "linear", "stop_after": "embed", "threads": 1}
+
+    listed = omicsnet.fit_subtypes(cohort, features=names, **options)
+    filed = omicsnet.fit_subtypes(cohort, features=tmp_path / "genes.txt", **options)
+
+    assert set(listed.loadings["mrna"].index) == set(names)
+    pd.testing.assert_frame_equal(listed.embedding, filed.embedding)
+
+
+def test_match_takes_a_cohort_and_patients_in_memory(run, cohort_folder, tmp_path):
+    cohort = omicsnet.read_cohort(cohort_folder)
+    (tmp_path / "some.txt").write_text("\n".join(some := cohort.patients[:40]))
+    filed = {"cohort": cohort_folder, "patients": tmp_path / "some.txt"}
+
+    calls = omicsnet.predict(run, cohort, match={"cohort": cohort, "patients": some})
+
+    pd.testing.assert_frame_equal(calls, omicsnet.predict(run, cohort, match=filed))
+    assert calls["standardised_to"].str.contains("training patients listed").all()
+
+
+def test_gene_sets_and_fractions_are_taken_from_memory(run, tmp_path):
+    genes, patients = run.loadings["mrna"].index, run.subtypes.index
+    fractions = pd.DataFrame(np.random.default_rng(0).random((len(patients), 2)), patients)
+    describe = {"fractions": fractions.set_axis(["B cells", "T cells"], axis=1)}
+    given = {"reference": {"first genes": genes[:20]}, "describe": describe}
+
+    again = omicsnet.describe_subtypes(run=run, out=tmp_path / "run", threads=1, **given)
+
+    page = (again.folder / "report.html").read_text()
+    assert "first genes" in page and "T cells" in page
+    assert "omicsnet-" not in (again.folder / "config.yaml").read_text().replace(str(tmp_path), "")
+    with pytest.raises(InputError, match="given in Python, and is not kept"):
+        omicsnet.load_run(again.folder).plot("markers")
+    with pytest.raises(InputError, match=r"^describe.fractions \(given in Python\) has negative"):
+        omicsnet.describe_subtypes(run=run, describe={"fractions": -fractions})
+
+
+def test_finer_subtypes_are_sought_within_a_run_in_memory(run):
+    within = {"run": run, "subtype": "C1"}
+
+    finer = omicsnet.fit_subtypes(None, within=within, autoencoder="linear", stop_after="embed")
+
+    assert set(finer.embedding.index) <= set(run.subtypes.query("subtype == 'C1'").index)

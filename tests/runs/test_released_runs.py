@@ -85,3 +85,17 @@ def test_its_runs_are_compared(release):
 
     assert sorted(table["method"]) == METHODS
     assert (table["subtypes"] == 2).all() and table["agreement"].notna().all()
+
+
+def test_it_opens_as_a_run(run):
+    opened = omicsnet.load_run(run)
+
+    assert opened.subtypes["subtype"].equals(
+        pd.read_table(run / "subtypes.tsv", index_col=0).subtype
+    )
+    assert opened.summary["k"] == len(opened.model.subtypes) == 2
+    assert opened.embedding.equals(opened.results.discovery.embedding.coordinates)
+    assert (
+        list(opened.loadings["mrna"]) == list(opened.variance_explained) == list(opened.embedding)
+    )
+    assert opened.plot("loadings").axes

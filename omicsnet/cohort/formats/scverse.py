@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from omicsnet.cohort.formats.measures import choice_note
 from omicsnet.cohort.naming import KINDS, SCALES
 from omicsnet.cohort.paths import require_file
 from omicsnet.cohort.tables.limits import check_layer_size
-from omicsnet.errors import InputError, import_extra
+from omicsnet.errors import InputError, import_extra, unknown_name, wrong_type
 
 SUFFIXES = (".h5ad", ".h5mu")
 _SYMBOLS = ("gene_symbol", "gene_symbols", "gene_name", "symbol")
@@ -78,20 +78,59 @@ def to_matrix(data: Any, source: str, layer: str | None = None) -> Matrix:
     )
 
 
-def to_mudata(cohort: Cohort, *, results: pd.DataFrame | None = None) -> Any:
-    """Return a MuData of the layers as read, with the clinical table and `results` in `obs`."""
+class Results(Protocol):
+    """What is read of a run."""
+
+    @property
+    def subtypes(self) -> pd.DataFrame | None: ...
+    @property
+    def held_out(self) -> pd.DataFrame | None: ...
+    @property
+    def embedding(self) -> pd.DataFrame | None: ...
+
+
+def to_mudata(cohort: Cohort, *, results: Results | pd.DataFrame | pd.Series | None = None) -> Any:
+    """Return a cohort and a run's results as a MuData. It needs the `mudata` extra.
+
+    Args:
+        cohort: What `read_cohort` returned. Each layer becomes a modality, with its values as
+            read: not logged, scaled or filtered.
+        results: A `Run`, or any table or Series indexed by patient, such as `predict` returns.
+
+    Returns:
+        A MuData whose `obs` has the clinical table and the run's `subtypes` or, with a target,
+        its `held_out` predictions. A clinical column whose name they take gains `_clinical`.
+        The run's `embedding`, if it has one, is in `obsm["X_omicsnet"]`, with NaN for patients who
+        were not clustered: leave those out before you compute neighbours.
+    """
     mudata = import_extra("mudata", extra="mudata")
     with warnings.catch_warnings(action="ignore"):
-        data = mudata.MuData({name: _layer(cohort, name) for name in cohort.layers})
-    data.obs = _observations(cohort, data.obs_names, results)
-    return data
+        data = mudata.MuData({name: _layer(cohort, name) for name in _layers_of(cohort)})
+    return _annotated(data, cohort, results)
 
 
-def to_anndata(cohort: Cohort, layer: str, *, results: pd.DataFrame | None = None) -> Any:
-    """Return one layer as an AnnData, with the clinical table and `results` in `obs`."""
-    data = _layer(cohort.select([layer]), layer)
-    data.obs = _observations(cohort, data.obs_names, results)
-    return data
+def to_anndata(
+    cohort: Cohort, layer: str, *, results: Results | pd.DataFrame | pd.Series | None = None
+) -> Any:
+    """Return one layer and a run's results as an AnnData. It needs the `mudata` extra.
+
+    Args:
+        cohort: What `read_cohort` returned.
+        layer: The layer whose values, as read, become `X`.
+        results: As in `to_mudata`.
+
+    Returns:
+        An AnnData of the patients who have the layer, with `obs` and `obsm` as in `to_mudata`.
+    """
+    if not isinstance(layer, str) or layer not in _layers_of(cohort):
+        raise unknown_name(layer, _layers_of(cohort), what="layer")
+    return _annotated(_layer(cohort, layer), cohort, results)
+
+
+def _layers_of(cohort: object) -> list[str]:
+    if not isinstance(cohort, Cohort):
+        raise wrong_type("cohort", cohort, "what omicsnet.read_cohort returns")
+    return list(cohort.layers)
 
 
 def _layer(cohort: Cohort, name: str) -> Any:
@@ -104,8 +143,28 @@ def _layer(cohort: Cohort, name: str) -> Any:
     return data
 
 
-def _observations(cohort: Cohort, patients: pd.Index, results: pd.DataFrame | None) -> pd.DataFrame:
-    table = cohort.clinical.reindex(patients)
-    if results is not None:
-        table = table.join(results, lsuffix="_clinical")
-    return table.astype(dict.fromkeys(table.select_dtypes(object), "category"))
+def _annotated(data: Any, cohort: Cohort, results: Any) -> Any:
+    obs, embedding = cohort.clinical.reindex(data.obs_names), None
+    if isinstance(results, pd.Series):
+        tables = [results.to_frame("subtype" if results.name is None else results.name)]
+    elif results is None or isinstance(results, pd.DataFrame):
+        tables = [results]
+    elif hasattr(type(results), "held_out"):
+        tables, embedding = [results.subtypes, results.held_out], results.embedding
+    else:
+        raise wrong_type("results", results, "a Run, or a table indexed by patient")
+    for table in (table for table in tables if table is not None):
+        obs = obs.join(_for_patients(table, obs.index, cohort), lsuffix="_clinical")
+    data.obs = obs.astype(dict.fromkeys(obs.select_dtypes(object), "category"))
+    if embedding is not None:
+        data.obsm["X_omicsnet"] = _for_patients(embedding, obs.index, cohort).to_numpy()
+    return data
+
+
+def _for_patients(table: pd.DataFrame, patients: pd.Index, cohort: Cohort) -> pd.DataFrame:
+    if table.index.has_duplicates or not table.index.isin(cohort.patients).any():
+        raise InputError(
+            f"results must have one row for each patient, named as in {cohort.name}, such as "
+            f"{cohort.patients[0]!r}. Its index starts with {list(table.index[:3])}."
+        )
+    return table.reindex(patients)
