@@ -116,7 +116,7 @@ const fitting = new ResizeObserver((entries) => {
     target.classList.toggle("overflows", target.scrollWidth > target.clientWidth + 1);
   }
 });
-for (const drawing of document.querySelectorAll(".drawing")) fitting.observe(drawing);
+for (const frame of document.querySelectorAll(".drawing, .scroll")) fitting.observe(frame);
 
 let closedFolds = [];
 addEventListener("beforeprint", () => {
