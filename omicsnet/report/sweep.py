@@ -15,7 +15,7 @@ from omicsnet.report.files import write_files
 from omicsnet.report.page.html import render_page
 from omicsnet.report.palette import FAINT, HIGH, INK
 from omicsnet.report.sheet import Sheet, add_key
-from omicsnet.wording import counted, listed
+from omicsnet.wording import counted, endpoint_name, listed
 
 # Figures show this many of the best runs, and write numbers in the cells of up to this many.
 _MAX_RUNS, _MAX_NUMBERED = 48, 16
@@ -85,9 +85,11 @@ def write_sweep_page(
     if "score" in table:
         caption = "Best first, with 95% intervals."
     plot = Plot("measures", "The runs side by side", caption, partial(_draw_measures, best))
+    tests = [name for name in table if name.endswith("_p") and name not in varied]
+    spelt = table.rename(columns={name: f"{endpoint_name(name[:-2])} p" for name in tests})
     ranking: list[Block] = [
         Items(tuple(notes)),
-        Table("ranking", "Runs, best first", table, show="open"),
+        Table("ranking", "Runs, best first", table, show="open", excerpt=spelt),
     ]
     sections = [
         section("ranking", "Ranking", ranking),

@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 import omicsnet
-from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.cohort.data import Cohort, Layer, Roles
 from omicsnet.report.blocks import Plot, Section, Table
 from omicsnet.report.page.html import render_page
+from omicsnet.report.sweep import write_sweep_page
 
 WIDTHS = (390, 960, 1280)
 PAGES = ("discovery", "supervised", "validation", "compare")
@@ -71,8 +72,14 @@ def glioma_like(seed):
     site = np.where(c3 & (rng.random(135) < 0.7), "A", rng.choice(list("ABCDEF"), 135))
     days = rng.exponential(np.where(c3, 400, 2500))
     clinical = {"known": labels, "site": site, "os_time": days.clip(1, 3000)}
-    clinical["os_event"] = (days < 3000).astype(float)
-    return Cohort({one.name: one for one in layers}, pd.DataFrame(clinical, patients))
+    clinical["os_event"] = ((days < 3000) & ~c1).astype(float)
+    # C1's only death is that of the last patient still followed.
+    clinical["os_time"][0], clinical["os_event"][0] = 3100, 1
+    return Cohort(
+        {one.name: one for one in layers},
+        pd.DataFrame(clinical, patients),
+        roles=Roles(technical=("site",)),
+    )
 
 
 @pytest.fixture(scope="module")
@@ -233,6 +240,9 @@ def test_subtypes_are_described_in_full(show, name, width):
     assert re.search(r"IDH1 \d\d% \(C3 0%\)", card)
     assert "TTN" not in card
 
+    assert "Median not reliable (1 patient at risk)" in page.locator(".card").first.inner_text()
+    assert re.search(r"Median [\d.]+ year", page.locator(".card").last.inner_text())
+
     probe = markers.query("Layer == 'methylation'").iloc[0]
     assert probe["Gene"] == f"METH{probe['Feature'][-1]}"
     assert f"{probe['Feature']} ({probe['Gene']})" in labels_of(page, "markers")
@@ -241,6 +251,53 @@ def test_subtypes_are_described_in_full(show, name, width):
     assert set(rows_of(filtered(page, "markers", "C2"))["Subtype"]) == {"C2"}
     assert set(rows_of(filtered(page, "markers", "pql"))["Feature"]) == {"PQLC2"}
     assert list(rows_of(filtered(page, "copy_number", "9p"))["Region"]) == ["9p21.3"] * 6
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+@pytest.mark.parametrize("name", PAGES[:3])
+def test_the_verdict_is_plain_with_its_statistics_one_click_below(show, name, width):
+    page = show(name, width)
+    opening, findings = page.locator("#verdict .lead"), page.locator(".fold dd")
+
+    assert 1 <= opening.count() <= 3
+    assert not re.search(r"\b[pq] [=<]|Rand", " ".join(opening.all_inner_texts()))
+    assert not findings.first.is_visible()
+    page.locator(".fold summary").click()
+    assert findings.first.is_visible()
+    assert not re.search(r"\b(os|OS|[Dd]ays)\b", page.locator("main").inner_text())
+
+
+def test_the_verdict_is_printed_whole(show):
+    page = show("supervised")
+    fold = page.locator(".fold")
+    fold.evaluate("fold => addEventListener('beforeprint', () => (window.printed = fold.open))")
+
+    page.pdf(page_ranges="1")
+
+    assert page.evaluate("window.printed") is True
+    assert fold.get_attribute("open") is None
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+def test_an_association_has_one_cramers_v(show, width):
+    page = show("discovery", width)
+
+    values = [
+        rows_of(page.locator(f"#table-{name}")).query("Variable == 'site'")["Effect"].iloc[0]
+        for name in ("confounding", "table_one", "clinical_tests")
+    ]
+
+    assert len(set(values)) == 1
+    assert f"Cramér's V {float(values[0]):.2f}" in page.locator(".fold").text_content()
+
+
+def test_a_sweep_spells_out_its_endpoints(show, tmp_path):
+    table = pd.DataFrame({"run": ["0"], "pac": 0.1, "pfi_p": 0.2})
+    write_sweep_page(table, pd.DataFrame(), tmp_path / "compare.html")
+
+    rows = rows_of(show(tmp_path / "compare.html").locator("#table-ranking"))
+
+    assert list(rows) == ["Run", "PAC", "Progression-free interval p"]
 
 
 def test_a_named_gene_is_shown_by_its_protein_and_its_band(show):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from omicsnet.describe.results import (
@@ -17,8 +16,9 @@ from omicsnet.describe.results import (
     with_gene,
 )
 from omicsnet.evaluate.outcomes import EndpointSurvival
+from omicsnet.evaluate.sentences import median_text
 from omicsnet.report.blocks import Block, Card, Table, Text
-from omicsnet.report.charts.survival import DAYS_IN_YEAR, ratio_text
+from omicsnet.report.charts.survival import ratio_text
 from omicsnet.report.contents import Contents
 from omicsnet.report.palette import Palette
 from omicsnet.wording import counted, endpoint_name, heading, set_name
@@ -43,10 +43,8 @@ def _nothing(subtype: str, table: pd.DataFrame) -> list[str]:
 def _outcome(subtype: str, survival: EndpointSurvival, palette: Palette) -> list[str]:
     if subtype not in survival.groups.index:
         return ["No follow-up"]
-    group = survival.groups.loc[subtype]
-    years = group["median"] / DAYS_IN_YEAR
-    median = "not reached" if np.isnan(years) else f"{years:.1f} years"
-    lines = [f"Median {median}; {counted(int(group['events']), 'event')}"]
+    events = counted(int(survival.groups.at[subtype, "events"]), "event")
+    lines = [f"Median {median_text(survival, subtype)}; {events}"]
     if model := survival.adjusted or survival.unadjusted:
         terms = model.terms[model.terms["column"] == "subtype"]
         name = "Adjusted hazard ratio" if model.adjusted_for else "Hazard ratio"
