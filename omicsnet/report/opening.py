@@ -64,7 +64,8 @@ def _one_group(contents: Contents, patients: int) -> str:
     discovery = contents.discovery
     if discovery is None or discovery.clustering is None:
         return f"All {patients:,} patients have the same label, so there is nothing to compare."
-    return f"No subtypes were found among the {patients:,} patients. {discovery.clustering.reason}"
+    reason = discovery.clustering.reason or ""
+    return f"No subtypes were found among the {patients:,} patients. {reason}".strip()
 
 
 def _groups(contents: Contents, patients: int, names: Names) -> str:
@@ -205,8 +206,9 @@ def _of_target(found: Assessment) -> list[str]:
         )
     elif target.kind == "classes":
         chance = next(each.theirs for each in found.comparisons if each.topic == "chance")
+        subject = target.title if target.columns else "the labels"
         text += (
-            f"predicted {target.title} correctly in {score:.0%}, averaged over the classes, where "
+            f"predicted {subject} correctly in {score:.0%}, averaged over the classes, where "
             f"guessing gives {chance:.0%}."
         )
     else:

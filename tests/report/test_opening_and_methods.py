@@ -176,7 +176,7 @@ def test_a_validation_on_another_platform_names_no_run(run, tmp_path):
     found = omicsnet.describe_subtypes(centred, model=folder, platform="other", threads=1)
 
     assert "assuming the case mix of the training cohort" in methods(found.results)
-    assert "we used 60 mRNA features" in methods(found.results)
+    assert "matched on 60 mRNA features" in methods(found.results)
     assert re.match("Validated|Not validated", found.summary["opening"][0])
     assert "match.*" not in found.summary["opening"][0] and "match.*" in repr(found)
 

@@ -164,7 +164,7 @@ def preprocessing(embedding: Embedding, settings: TrainSettings) -> Iterator[str
         yield f"We excluded {linked} located on the sex chromosomes or separating the sexes."
     yield from feature_sentences(embedding.cohort.layers, settings)
     kept = (f"{len(set(t.genes or t.features)):,} {words(name)}" for name, t in transforms.items())
-    yield f"The model used {listed(kept)} features."
+    yield f"This left {listed(kept)} features."
 
 
 def _duration(days: float) -> str:

@@ -60,9 +60,10 @@ def data_sentences(contents: Contents) -> Iterator[str]:
     if (study := study_of(cohort, settings.prepare.study)) is not None and not rescored:
         when = "For the characterisation of the subtypes, the" if contents.validation else "The"
         yield (
-            f"{when} {study.nunique()} studies were combined on the features common to all. Each "
-            "continuous feature's mean and standard deviation were matched to the largest study "
-            "within the components of a shared Gaussian mixture, so that differences in case mix "
+            f"{when} {study.nunique()} studies were combined on the features common to all, "
+            "with any counts or linear-scale values log-transformed. Each continuous feature's "
+            "mean and standard deviation were matched to the largest study within the components "
+            "of a shared Gaussian mixture, so that differences in case mix "
             f"were preserved{'; this was fitted in each training set' * bool(contents.assessment)}."
         )
 
@@ -78,7 +79,7 @@ def matching_sentences(matching: str | None) -> Iterator[str]:
     if matching:
         counts = set(re.findall(r"training data on (.*?) features", matching))
         shared = f"{counts.pop()} features" if len(counts) == 1 else "the features"
-        yield f"As the platforms differed, we used {shared} that both cohorts had."
+        yield f"As the platforms differed, the cohorts were matched on {shared} that both had."
         yield from (text for phrase, text in _MATCHING.items() if phrase in matching)
 
 

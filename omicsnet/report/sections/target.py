@@ -18,7 +18,7 @@ from omicsnet.report.sections.target_fit import fit_blocks
 from omicsnet.report.sections.target_methods import target_method_blocks
 from omicsnet.report.sections.verdict import verdict_blocks
 from omicsnet.report.sheet import Sheet, short
-from omicsnet.wording import counted, heading, words
+from omicsnet.wording import counted, endpoint_name, heading, words
 
 _MODELS = {
     MODEL: "The model",
@@ -103,7 +103,9 @@ def _draw_features(features: pd.DataFrame, unit: str, sheet: Sheet) -> None:
 def _drivers(found: Assessment, explanation: Explanation, palette: Palette) -> Iterator[Block]:
     if not found.beats_chance:
         yield Text("The omics do not clearly beat chance, so these may well be noise.", "warning")
-    features = explanation.features.replace({"output": palette.names})
+    features = shown = explanation.features.replace({"output": palette.names})
+    if found.target.kind == "risk":
+        shown = features.assign(output=endpoint_name(found.target.names[0]))
     unit = {"classes": "Log odds", "risk": "Log hazard ratio", "numbers": "SDs"}[found.target.kind]
     folds = "the folds" if "folds" in found.scheme else "the inner folds"
     caption = (
@@ -113,9 +115,9 @@ def _drivers(found: Assessment, explanation: Explanation, palette: Palette) -> I
         f"{features['output'].value_counts().max()}, with the same sign. Folds have most patients "
         "in common, so an irrelevant feature can recur too."
     )
-    draw = partial(_draw_features, features, f"{unit} per SD")
+    draw = partial(_draw_features, shown, f"{unit} per SD")
     yield Plot("features", "The leading features", caption, draw)
-    yield Table("features", "The leading features", features)
+    yield Table("features", "The leading features", features, excerpt=shown)
     rows = explanation.layer_weights.rename_axis("layer").reset_index(name="share")
     caption = (
         "A layer with a larger share is penalised less in the ridge model, and so counts more. "
