@@ -12,8 +12,7 @@ from omicsnet.report.charts.groups import ROW, intervals, note_above
 from omicsnet.report.charts.labels import beside
 from omicsnet.report.palette import GREY, Palette
 from omicsnet.report.sheet import LINE, Sheet, inches_from, short
-from omicsnet.stats.survival import DAYS_IN_YEAR as DAYS_IN_YEAR
-from omicsnet.stats.survival import number_at_risk
+from omicsnet.stats.survival import DAYS_IN_YEAR, number_at_risk
 from omicsnet.wording import number, p_text
 
 # A curve keeps at most this many steps and marks, which is finer than it can be printed.
