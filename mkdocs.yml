@@ -33,6 +33,8 @@ plugins:
             show_bases: false
             separate_signature: true
             members_order: source
+            docstring_section_style: list
+            docstring_options: {returns_multiple_items: false, returns_named_value: false}
 
 nav:
   - Start here: index.md

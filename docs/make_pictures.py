@@ -14,8 +14,8 @@ from playwright.sync_api import sync_playwright
 DOCS = Path(__file__).parent
 # The height in pixels of the top of each page.
 PAGES = {
-    "report": ("glioma/report.html", 760),
-    "discover-report": ("test_discover*0/subtypes/report.html", 760),
+    "report": ("glioma/report.html", 728),
+    "discover-report": ("test_discover*0/subtypes/report.html", 728),
     "sweep-compare": ("test_a_sweep0/sweep/compare.html", 450),
 }
 FIGURES = {
