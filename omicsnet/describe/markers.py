@@ -22,7 +22,7 @@ from omicsnet.stats.fdr import benjamini_hochberg
 from omicsnet.stats.groups import Pairs, against_rest, anova
 from omicsnet.stats.moderated import moderated_t
 
-_HEATMAP_ROWS = 96
+_HEATMAP_ROWS, _MAX_ROWS_EACH_WAY = 96, 10
 _MAX_ROWS_PER_SUBTYPE = 25_000
 _MAX_FEATURES_PER_NAME = 3
 
@@ -61,7 +61,7 @@ def find_markers(
 
     heatmap, each = {}, max(1, _HEATMAP_ROWS // (2 * len(grouping.subtypes) * len(tested)))
     for layer in tested:
-        leading = _heatmap_rows(found[found["layer"] == layer.name], each)
+        leading = _heatmap_rows(found[found["layer"] == layer.name], min(each, _MAX_ROWS_EACH_WAY))
         if isinstance(like, Markers):
             leading = list(like.heatmap.get(layer.name, leading))
         if leading:

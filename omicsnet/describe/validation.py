@@ -117,7 +117,10 @@ def validate(
         notes.append(f"In-group proportions are on the markers of {next(iter(shared.layers))}.")
     unmet = table.loc[table["concordance"].notna() & table["null_concordance"].isna(), "subtype"]
     if len(unmet):
-        notes.append(f"No null cohort put enough patients in {listed(unmet)} to give a figure.")
+        notes.append(
+            f"The null values of {listed(unmet)} are empty: too few patients of the scrambled "
+            "cohorts were assigned there."
+        )
     if len(sampled) < len(calls):
         notes.append(f"Markers were compared on a random {len(sampled):,} of the patients.")
     shares_p = chi_squared([discovery, patients]).p
@@ -234,11 +237,14 @@ def _conclude(table: pd.DataFrame, patients: int, *, has_markers: bool) -> tuple
     held = int(100 * reproduced["patients"].sum() // called)
     sentences = [
         f"{'Validated' if validated else 'Not validated'}: the markers of {len(reproduced)} of "
-        f"the {len(table)} subtypes recur here, beyond what scrambled data give, and those "
-        f"subtypes hold {held}% of the {counted(called, 'patient')} called."
+        f"the {len(table)} subtypes recur in this cohort more clearly than by chance, and those "
+        f"subtypes hold {held}% of the {counted(called, 'patient')} who could be assigned."
     ]
     if not validated:
-        sentences.append(f"It takes two or more subtypes that hold {_MIN_REPRODUCED_SHARE:.0%}.")
+        sentences.append(
+            "Validation needs two or more such subtypes, together holding at least "
+            f"{_MIN_REPRODUCED_SHARE:.0%}."
+        )
     if too_few := table["concordance"].isna().sum():
-        sentences.append(f"{too_few} of the subtypes had too few patients to test.")
+        sentences.append(f"{counted(too_few, 'subtype')} had too few patients to test.")
     return validated, " ".join(sentences)

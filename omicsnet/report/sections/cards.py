@@ -119,8 +119,9 @@ def _stability(subtype: str, contents: Contents) -> list[str]:
             f"Mean consensus {clustering.confidence[clustering.labels == subtype].mean():.2f}"
         )
     if contents.validation:
-        reproduced = _of(subtype, contents.validation.table)["reproduced"].any()
-        lines.append(f"{'Reproduced' if reproduced else 'Not reproduced'} in this cohort")
+        own = _of(subtype, contents.validation.table)
+        failed = "Not reproduced" if own["concordance"].notna().any() else "Not tested"
+        lines.append(f"{'Reproduced' if own['reproduced'].any() else failed} in this cohort")
     return lines
 
 
