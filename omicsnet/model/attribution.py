@@ -15,16 +15,18 @@ _NUDGE = 1e-5
 
 
 def slopes(
-    embedder: Embedder, prepared: LayerValues, patients: pd.Index
+    embedder: Embedder, prepared: LayerValues, patients: pd.Index, axes: pd.Index
 ) -> dict[str, pd.DataFrame]:
-    """Return, by layer, features by coordinates: the derivative, averaged over `patients`.
+    """Return, by layer, features by `axes`: the derivative, averaged over `patients`.
 
     A network's is averaged over those who have the layer. Linear axes have the same derivative
     in everyone who has all layers, and that is the one taken.
     """
-    axes = pd.Index(embedder.names)
     found = {name: np.zeros((own.shape[1], len(axes))) for name, own in prepared.items()}
-    for part in (part for part in embedder.parts if part.names):
+    for whole in embedder.parts:
+        if not (wanted := pd.Index(whole.names).isin(axes)).any():
+            continue
+        part = whole.keeping(wanted)
         inputs = {
             name: part.encoder.read(name, prepared[name].reindex(patients).to_numpy(np.float64))
             for name in part.encoder.layers

@@ -25,10 +25,17 @@ class Loadings:
     variance_explained: pd.DataFrame
     # and its share in making the axis: the sum of loading times correlation (Pratt's measure).
     layer_shares: pd.DataFrame
+    # The axes that have loadings and shares, those that explain most first.
+    leading: list[str]
 
 
-def find_loadings(embedder: Embedder, cohort: Cohort, coordinates: pd.DataFrame) -> Loadings | None:
-    """Return None where the coordinates are the features themselves, or a network diverged."""
+def find_loadings(
+    embedder: Embedder, cohort: Cohort, coordinates: pd.DataFrame, most: int | None = None
+) -> Loadings | None:
+    """Return None where the coordinates are the features themselves, or a network diverged.
+
+    A network takes a backward pass for each axis, so `most` keeps those that explain most.
+    """
     unreduced = any(isinstance(p.encoder, Features) and not p.output.steps for p in embedder.parts)
     if unreduced or coordinates.empty or not np.isfinite(coordinates.to_numpy()).all():
         return None
@@ -41,25 +48,41 @@ def find_loadings(embedder: Embedder, cohort: Cohort, coordinates: pd.DataFrame)
         # A layer that few patients have must still be among those that are differentiated.
         chosen += list(has[: GRADIENT_PATIENTS // len(embedder.transforms) + 1])
     patients = pd.Index([*chosen, *coordinates.index[:GRADIENT_PATIENTS]]).unique()
-    spread = coordinates.std(ddof=0).to_numpy()
-    features, explained, shares = {}, {}, {}
-    for name, slope in slopes(embedder, prepared, patients).items():
-        cells = prepared[name].to_numpy()
-        axes = coordinates.loc[prepared[name].index].to_numpy()
-        count = max(len(cells), 1)
-        cells, axes = cells - cells.sum(axis=0) / count, axes - axes.sum(axis=0) / count
-        variances = np.einsum("pf,pf->f", cells, cells).astype(float) / count
-        covariance = (cells.T @ axes.astype(cells.dtype)).astype(float) / count
-        slope = slope[coordinates.columns].rename_axis("feature")
-        features[name] = slope * np.sqrt(variances)[:, None] * _inverse(spread)
-        whole = variances.sum() * np.square(axes).sum(axis=0) / count
-        explained[name] = np.square(covariance).sum(axis=0) * _inverse(whole)
-        shares[name] = (slope.to_numpy() * covariance).sum(axis=0).clip(min=0)
-    by_layer = [
-        pd.DataFrame(each, coordinates.columns).T.rename_axis("layer")
-        for each in (explained, shares)
-    ]
-    return Loadings(features, by_layer[0], by_layer[1] * _inverse(by_layer[1].sum().to_numpy()))
+    moments = {name: _moments(own, coordinates.loc[own.index]) for name, own in prepared.items()}
+    explained = _by_layer({name: own.explained for name, own in moments.items()}, coordinates)
+    # The best axis of every layer comes first, since a layer may have axes of its own.
+    ranked = [*explained.idxmax(axis=1), *explained.sum().sort_values(ascending=False).index]
+    leading = list(dict.fromkeys(ranked))[:most]
+    kept = coordinates.columns.isin(leading)
+    axes = coordinates.loc[:, kept]
+    features, shares, per_sd = {}, {}, _inverse(axes.std(ddof=0).to_numpy())
+    for name, slope in slopes(embedder, prepared, patients, axes.columns).items():
+        own = moments[name]
+        features[name] = slope.rename_axis("feature") * np.sqrt(own.variances)[:, None] * per_sd
+        shares[name] = (slope.to_numpy() * own.covariance[:, kept]).sum(axis=0).clip(min=0)
+    total = np.sum(list(shares.values()), axis=0)
+    return Loadings(features, explained, _by_layer(shares, axes) * _inverse(total), leading)
+
+
+@dataclass(frozen=True)
+class _Moments:
+    # By feature; features by axes; and by axis.
+    variances: Floats
+    covariance: Floats
+    explained: Floats
+
+
+def _moments(prepared: pd.DataFrame, coordinates: pd.DataFrame) -> _Moments:
+    count = max(len(prepared), 1)
+    cells, axes = (x - x.sum(axis=0) / count for x in (prepared.to_numpy(), coordinates.to_numpy()))
+    variances = np.einsum("pf,pf->f", cells, cells).astype(float) / count
+    covariance = (cells.T @ axes.astype(cells.dtype)).astype(float) / count
+    whole = variances.sum() * np.square(axes).sum(axis=0) / count
+    return _Moments(variances, covariance, np.square(covariance).sum(axis=0) * _inverse(whole))
+
+
+def _by_layer(rows: dict[str, Floats], coordinates: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(rows, coordinates.columns).T.rename_axis("layer")
 
 
 def _inverse(values: Floats) -> Floats:

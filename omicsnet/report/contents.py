@@ -1,7 +1,6 @@
 """What a report is made from."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import pandas as pd
 
@@ -52,13 +51,12 @@ class Contents:
     seconds: dict[str, float] = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
 
-    @cached_property
-    def loadings(self) -> Loadings | None:
-        """What makes each axis of the embedding, if there is one."""
+    def loadings(self, most: int | None = None) -> Loadings | None:
+        """Find what makes each axis of the embedding, or the `most` leading ones."""
         if self.discovery is None:
             return None
         own = self.discovery.embedding
-        return find_loadings(own.embedder, own.cohort, own.coordinates)
+        return find_loadings(own.embedder, own.cohort, own.coordinates, most)
 
     @property
     def tree(self) -> Tree | None:

@@ -13,6 +13,7 @@ import pandas as pd
 from omicsnet.describe.signatures import SubtypeSignatures
 from omicsnet.errors import unknown_name
 from omicsnet.model.calls import shown
+from omicsnet.model.loadings import Loadings
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.report.contents import Contents
 from omicsnet.runs.digest import Digest
@@ -112,7 +113,7 @@ class Run:
         about 64 patients. Correlated features share their weight, so compare loadings within a
         layer. An axis's sign is arbitrary. None where the run has no axes.
         """
-        found = self.results.loadings
+        found = self._loadings
         return _ByLayer(found.features) if found else None
 
     @property
@@ -123,8 +124,12 @@ class Run:
         of the patients of `embedding`. Shares add up only over axes that are uncorrelated, which
         a single network's codes are not. None where the run has no axes.
         """
-        found = self.results.loadings
+        found = self._loadings
         return found.variance_explained if found else None
+
+    @cached_property
+    def _loadings(self) -> Loadings | None:
+        return self.results.loadings()
 
     @property
     def plots(self) -> dict[str, str]:

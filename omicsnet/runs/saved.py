@@ -79,7 +79,7 @@ class SavedRun(Run):
         return table.fillna(dict.fromkeys(("layers", "reason"), ""))
 
     def _sentences(self) -> list[str]:
-        said = self.summary.get("verdict") or [self.summary.get("reason")]
+        said = self.summary.get("opening") or self.summary["verdict"] or [self.summary["reason"]]
         return [*filter(None, said), f"Opened from {self.folder}"]
 
     def __repr__(self) -> str:

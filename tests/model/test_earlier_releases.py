@@ -7,6 +7,7 @@ import pytest
 from omicsnet.cohort.read import read_cohort
 from omicsnet.model.storage import FORMAT_VERSION
 from omicsnet.model.subtype_model import SubtypeModel
+from omicsnet.settings.predict import PredictSettings
 
 RELEASES = Path(__file__).with_name("releases")
 
@@ -20,6 +21,23 @@ def test_a_model_of_every_format_still_makes_the_same_calls(version, method):
     calls = SubtypeModel.load(folder / method).predict(read_cohort(folder / "cohort"))
 
     assert expected["subtype"].nunique() == 2
+    pd.testing.assert_frame_equal(calls[expected.columns], expected, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+@pytest.mark.parametrize(
+    ("name", "part"),
+    [("labels", "head"), ("risk", "head"), ("summaries", "summaries"), ("parent", "parent")],
+)
+def test_so_does_one_with_a_head_or_summaries_or_a_parent(version, name, part):
+    folder = RELEASES / f"format_{version}"
+    expected = pd.read_csv(folder / name / "calls.tsv", sep="\t", index_col=0)
+    model = SubtypeModel.load(folder / name)
+    settings = PredictSettings(platform="other" if name == "summaries" else "same")
+
+    calls = model.predict(folder / "cohort", settings)
+
+    assert getattr(model, part) and expected.iloc[:, 0].nunique() > 1
     pd.testing.assert_frame_equal(calls[expected.columns], expected, atol=1e-5, rtol=0)
 
 

@@ -101,7 +101,7 @@ def test_a_layers_share_is_its_parts_covariance_with_the_axis():
 
     for layer, codes in run.results.discovery.embedding.layer_codes.items():
         expected = codes[0].cov(axis) / axis.var()
-        assert run.results.loadings.layer_shares.at[layer, "z1"] == pytest.approx(
+        assert run.results.loadings().layer_shares.at[layer, "z1"] == pytest.approx(
             expected, abs=1e-4
         )
 

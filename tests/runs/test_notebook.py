@@ -90,7 +90,9 @@ def test_a_saved_run_opens_whole(run, finished_run):
     assert opened.summary["sizes"] == run.summary["sizes"]
     assert opened.model.subtypes == run.model.subtypes
     written = pd.read_table(finished_run / "tables" / "loadings.tsv", index_col=[0, 1])
-    pd.testing.assert_frame_equal(opened.loadings["rppa"], written.loc["rppa"], atol=1e-6)
+    pd.testing.assert_frame_equal(
+        opened.loadings["rppa"][written.columns], written.loc["rppa"], atol=1e-6
+    )
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from omicsnet.report.contents import Contents
 from omicsnet.report.sheet import Sheet, short
 from omicsnet.wording import heading, words
 
-_AXES, _DRAWN_AXES, _DRAWN_FEATURES, _LISTED_FEATURES = 8, 6, 3, 5
+_AXES, _DRAWN_AXES, _DRAWN_FEATURES, _LISTED_FEATURES = 10, 6, 3, 5
 
 
 def _draw_layers(found: Loadings, axes: pd.Index, sheet: Sheet) -> None:
@@ -57,15 +57,11 @@ def _leaders(found: Loadings, axes: pd.Index) -> pd.DataFrame:
 def loading_blocks(contents: Contents) -> Iterator[Block]:
     if contents.discovery is None or contents.discovery.embedding.failure:
         return
-    if (found := contents.loadings) is None:
+    if (found := contents.loadings(_AXES)) is None:
         return
     explained = found.variance_explained
-    # The best axis of every layer comes first, since a layer may have axes of its own.
-    best = [*explained.idxmax(axis=1), *explained.sum().nlargest(_AXES).index]
-    axes, drawn = (
-        explained.columns[explained.columns.isin(list(dict.fromkeys(best))[:count])]
-        for count in (_AXES, _DRAWN_AXES)
-    )
+    axes = found.layer_shares.columns
+    drawn = axes[axes.isin(found.leading[:_DRAWN_AXES])]
     network = bool(contents.discovery.embedding.histories)
     yield Text(
         "The axes are the columns of `embedding.tsv`. A feature's loading is how far an axis moves "
@@ -89,5 +85,5 @@ def loading_blocks(contents: Contents) -> Iterator[Block]:
         yield Plot("loadings", "Features and axes", caption, partial(_draw_features, layers))
     yield Table("leading_loadings", "The leading features of each axis", _leaders(found, axes))
     every = pd.concat(found.features, names=["layer"]).astype("float32").reset_index()
-    yield Table("loadings", "All loadings", every, show="file")
+    yield Table("loadings", f"Loadings on these {len(axes)} axes", every, show="file")
     yield Table("variance_explained", "Variance explained", explained.reset_index(), show="file")
