@@ -14,6 +14,10 @@ from omicsnet.stats.perceptron import DenseStep, Perceptron
 _NUDGE = 1e-5
 
 
+class NoGradientError(Exception):
+    """A user's network may read its inputs in a way that torch cannot differentiate."""
+
+
 def slopes(
     embedder: Embedder, prepared: LayerValues, patients: pd.Index, axes: pd.Index
 ) -> dict[str, pd.DataFrame]:
@@ -40,7 +44,12 @@ def _of_part(part: Part, inputs: Mapping[str, Floats]) -> dict[str, Floats]:
     encoder = part.encoder
     output = _mean_jacobian(part.output, encoder.encode(inputs))
     if isinstance(encoder, Network):
-        return _of_network(encoder, inputs, output)
+        try:
+            return _of_network(encoder, inputs, output)
+        except RuntimeError as error:
+            if encoder.settings.network is None:
+                raise
+            raise NoGradientError from error
     if not isinstance(encoder, SharedAxes):
         ends = np.cumsum([inputs[name].shape[1] for name in encoder.layers])
         return dict(zip(encoder.layers, np.split(output, ends[:-1]), strict=True))

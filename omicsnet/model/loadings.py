@@ -7,7 +7,7 @@ import pandas as pd
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.encoders.pca import Features
-from omicsnet.model.attribution import slopes
+from omicsnet.model.attribution import NoGradientError, slopes
 from omicsnet.model.embedder import Embedder
 from omicsnet.stats.arrays import Floats
 
@@ -32,7 +32,7 @@ class Loadings:
 def find_loadings(
     embedder: Embedder, cohort: Cohort, coordinates: pd.DataFrame, most: int | None = None
 ) -> Loadings | None:
-    """Return None where the coordinates are the features themselves, or a network diverged.
+    """Return None where the axes are the features, or a network diverged or has no gradient.
 
     A network takes a backward pass for each axis, so `most` keeps those that explain most.
     """
@@ -55,8 +55,12 @@ def find_loadings(
     leading = list(dict.fromkeys(ranked))[:most]
     kept = coordinates.columns.isin(leading)
     axes = coordinates.loc[:, kept]
+    try:
+        by_layer = slopes(embedder, prepared, patients, axes.columns)
+    except NoGradientError:
+        return None
     features, shares, per_sd = {}, {}, _inverse(axes.std(ddof=0).to_numpy())
-    for name, slope in slopes(embedder, prepared, patients, axes.columns).items():
+    for name, slope in by_layer.items():
         own = moments[name]
         features[name] = slope.rename_axis("feature") * np.sqrt(own.variances)[:, None] * per_sd
         shares[name] = (slope.to_numpy() * own.covariance[:, kept]).sum(axis=0).clip(min=0)

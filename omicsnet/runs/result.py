@@ -111,7 +111,8 @@ class Run:
         only those that passed its filters are here. For linear axes it is the exact weight, in a
         patient with every layer. For a network it is an attribution: the gradient, averaged over
         about 64 patients. Correlated features share their weight, so compare loadings within a
-        layer. An axis's sign is arbitrary. None where the run has no axes.
+        layer. An axis's sign is arbitrary. None where the run has no `embedding`, or no
+        reduction, or a network of your own that has no gradient for its inputs.
         """
         found = self._loadings
         return _ByLayer(found.features) if found else None
@@ -122,7 +123,7 @@ class Run:
 
         It is the R² of the layer's prepared features regressed on that axis alone, in up to 5,000
         of the patients of `embedding`. Shares add up only over axes that are uncorrelated, which
-        a single network's codes are not. None where the run has no axes.
+        a single network's codes are not. None where `loadings` is.
         """
         found = self._loadings
         return found.variance_explained if found else None

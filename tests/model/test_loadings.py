@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import torch
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
 
 import omicsnet
+from omicsnet.encoders.masked import MaskedAutoencoder
 from omicsnet.model.loadings import find_loadings
 
 NETWORK = {"widths": [12, 4], "max_epochs": 3}
@@ -109,3 +111,18 @@ def test_a_layers_share_is_its_parts_covariance_with_the_axis():
 def test_an_unknown_layer_is_refused_with_the_close_name():
     with pytest.raises(omicsnet.InputError, match="Did you mean mrna"):
         run_of("linear").loadings["mRNA"]
+
+
+@omicsnet.register
+class ThroughNumPy(MaskedAutoencoder):
+    def encode(self, layers, present):
+        rounded = {name: torch.from_numpy(x.numpy().round(1)) for name, x in layers.items()}
+        return super().encode(rounded, present)
+
+
+def test_a_network_with_no_gradient_has_no_loadings_and_costs_no_run():
+    own = NETWORK | {"kind": "own", "network": f"{__name__}.ThroughNumPy"}
+
+    run = omicsnet.fit_subtypes(small_cohort(), autoencoder=own, stop_after="embed", threads=1)
+
+    assert run.embedding.notna().all(axis=None) and run.loadings is None

@@ -7,22 +7,23 @@ Never remake the folder of a release.
 import shutil
 import sys
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import omicsnet
 
-SMALL = {
+DISCOVERY = {
     "k": 2,
-    "threads": 1,
     "stop_after": "verdict",
+    "autoencoder.widths": [8, 4],
     "cluster": {"resamples": 20, "max_k": 3},
     "classifier": {"learners": ["logistic"]},
 }
-# Between them, these fill every part of a record.
-METHODS = {
-    "shared": {"autoencoder.widths": [8, 4]},
-    "khadirnaikar2023": {"autoencoder.widths": [8, 4]},
-    "takahashi2020": {"autoencoder.widths": [8, 4], "drivers.layers": None, "panel.sizes": [5]},
+# Each keeps another kind of record.
+RUNS = {
+    "shared": partial(omicsnet.train, **DISCOVERY),
+    "risk": partial(omicsnet.train, outcome="os", stop_after="verdict"),
+    "described": partial(omicsnet.describe_subtypes, labels="true_subtype", autoencoder="linear"),
 }
 
 
@@ -37,14 +38,15 @@ def main():
         separation=3,
         hazard_ratio=8,
     )
-    for method, more in METHODS.items():
-        run = omicsnet.train("cohort", out=method, method=method, **SMALL, **more).folder
-        omicsnet.predict(run, "cohort", layers=["rppa"], out=run / "calls.tsv")
+    for name, make in RUNS.items():
+        run = make("cohort", out=name, threads=1).folder
+        if (run / "model").is_dir():
+            omicsnet.predict(run, "cohort", layers=["rppa"], out=run / "calls.tsv")
         # Nothing reads these again.
-        for name in ("tables", "figures"):
-            shutil.rmtree(run / name)
-        for name in ("curves.csv", "embedding.tsv"):
-            (run / name).unlink()
+        for folder in ("tables", "figures"):
+            shutil.rmtree(run / folder)
+        for file in ("curves.csv", "embedding.tsv", "report.html"):
+            (run / file).unlink(missing_ok=True)
         config = run / "config.yaml"
         config.write_text(config.read_text().replace(f"{Path.cwd()}/", ""))
 

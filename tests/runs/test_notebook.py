@@ -1,6 +1,7 @@
 """A run as it is used in a notebook."""
 
 import io
+from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
@@ -52,17 +53,19 @@ def test_an_unknown_figure_is_refused_with_the_close_names(run, name):
         run.plot(name)
 
 
-def test_a_finished_run_is_redrawn_for_a_journal(finished_run, tmp_path):
-    arguments = [f"run={finished_run}", f"out={tmp_path / 'out'}", "report.formats=[pdf,png]"]
-    assert main(["describe", *arguments, "threads=1"]) == 0
+def test_a_finished_run_is_redrawn_for_a_journal(tmp_path):
+    release = Path(__file__).with_name("releases") / "0.3.0"
+    inputs = [f"run={release / 'risk'}", f"cohort={release / 'cohort'}", "threads=1"]
+    assert main(["describe", *inputs, f"out={tmp_path / 'out'}", "report.formats=[pdf,png]"]) == 0
 
     figures = tmp_path / "out" / "figures"
     names = [{p.stem for p in figures.glob(f"*.{suffix}")} for suffix in ("svg", "pdf", "png")]
     assert names[0] == names[1] == names[2]
-    pdf = (figures / "kaplan_meier_os.pdf").read_bytes()
+    assert "figures/risk_groups.pdf" in (tmp_path / "out" / "report.html").read_text()
+    pdf = (figures / "risk_groups.pdf").read_bytes()
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf
-    image = Image.open(figures / "kaplan_meier_os.png")
-    points = ElementTree.parse(figures / "kaplan_meier_os.svg").getroot().get("width")
+    image = Image.open(figures / "risk_groups.png")
+    points = ElementTree.parse(figures / "risk_groups.svg").getroot().get("width")
     assert image.info["dpi"] == pytest.approx((300, 300), abs=0.01)
     assert image.width == pytest.approx(float(points.removesuffix("pt")) / 72 * 300, abs=1)
 

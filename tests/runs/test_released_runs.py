@@ -16,9 +16,10 @@ RELEASES = Path(__file__).with_name("releases")
 METHODS = ["khadirnaikar2023", "shared", "takahashi2020"]
 
 
-@pytest.fixture(params=sorted(path.name for path in RELEASES.iterdir()))
+@pytest.fixture
 def release(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(RELEASES / request.param, tmp_path / "release"))
+    version = getattr(request, "param", "0.2.0")
+    monkeypatch.chdir(shutil.copytree(RELEASES / version, tmp_path / "release"))
 
 
 @pytest.fixture(params=METHODS)
@@ -99,3 +100,17 @@ def test_it_opens_as_a_run(run):
         list(opened.loadings["mrna"]) == list(opened.variance_explained) == list(opened.embedding)
     )
     assert opened.plot("loadings").axes
+
+
+@pytest.mark.parametrize("release", ["0.3.0"], indirect=True)
+@pytest.mark.parametrize("name", ["shared", "risk", "described"])
+def test_every_kind_of_record_opens(release, name):
+    opened, again = omicsnet.load_run(name), omicsnet.describe_subtypes(run=name, threads=1)
+
+    for key in ("verdict", "sizes", "structure", "survival", "target", "labels_from"):
+        assert again.summary[key] == opened.summary[key]
+    table = "held_out" if name == "risk" else "subtypes"
+    pd.testing.assert_frame_equal(getattr(again, table), getattr(opened, table), check_dtype=False)
+    if opened.model:
+        omicsnet.predict(opened, "cohort", layers=["rppa"], out="calls.tsv")
+        assert_same_table("calls.tsv", Path(name, "calls.tsv"))
