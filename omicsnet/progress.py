@@ -1,5 +1,6 @@
 """Progress bars and stage timings."""
 
+import multiprocessing
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,10 @@ console = Console(stderr=True, highlight=False)
 @contextmanager
 def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
     """Show a bar on a terminal, and yield the function that advances it by some steps."""
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    if not console.is_terminal or multiprocessing.current_process().daemon:  # a forked worker
+        yield lambda steps: None
+        return
+    with Progress(console=console, transient=True) as bar:
         task = bar.add_task(escape(description), total=total)
         yield lambda steps: bar.advance(task, steps)
 

@@ -1,25 +1,23 @@
 """Consensus clustering (Monti et al. 2003): how often patients stay together across draws."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import partial
-from itertools import repeat
-from operator import call
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
-import numba
 import numpy as np
 
 from omicsnet.cluster.algorithms import fit_labels
 from omicsnet.cluster.kernels import UNDRAWN, count_matches
-from omicsnet.cluster.kmeans import PointSet, draw_points
+from omicsnet.cluster.kmeans import PointSet, draw_points, sample_size
+from omicsnet.parallel import in_threads
 from omicsnet.progress import progress_bar
 from omicsnet.stats.arrays import Floats, Ints
 
-# Every patient is clustered in the draws, but compared with at most this many others.
+# The consensus is counted between at most this many patients. Others are placed against them,
 MAX_ANCHORS = 2000
+# by about this many of the draws.
+_PLACING_DRAWS = 200
 # With more clusters than this, random starts almost never put one centre in each.
 _RANDOM_STARTS_SUFFICE = 10
 _LLOYD_STEPS = 10
@@ -30,33 +28,44 @@ CDF_STEPS = np.linspace(0, 1, 101)
 class Consensus:
     """The consensus at one K."""
 
-    # Patients by anchors: the share of the draws holding both that put them together.
+    # Between the anchors: the share of the draws holding both that put them together.
     # NaN where they were never drawn together.
-    shares: Floats
+    matrix: Floats
     anchors: Ints
     labels: Ints
+    # Where not all patients are anchors: some of the draws by patients, and their clusters.
+    calls: Ints | None = None
 
-    @property
-    def matrix(self) -> Floats:
-        return self.shares[self.anchors]
-
-    def pairs(self) -> Floats:
+    @cached_property
+    def _sorted_pairs(self) -> Floats:
         values = self.matrix[np.tri(len(self.anchors), k=-1, dtype=bool)]
-        return np.asarray(values[~np.isnan(values)])
+        return np.sort(values[~np.isnan(values)])
+
+    def cdf(self, steps: Any = CDF_STEPS) -> Floats:
+        """The share of pairs whose consensus is at most each step."""
+        pairs = self._sorted_pairs
+        return np.searchsorted(pairs, np.asarray(steps, pairs.dtype), side="right") / len(pairs)
 
     def pac(self, bounds: tuple[float, float] = (0.1, 0.9)) -> float:
         """The share of pairs with consensus in (lower, upper] (Senbabaoglu et al. 2014)."""
-        pairs = self.pairs()
-        return float(np.mean((pairs > bounds[0]) & (pairs <= bounds[1])))
-
-    def cdf(self) -> Floats:
-        pairs = np.sort(self.pairs())
-        return np.searchsorted(pairs, CDF_STEPS.astype(pairs.dtype), side="right") / len(pairs)
+        return float(np.diff(self.cdf(bounds))[0])
 
     def confidence(self, labels: Ints) -> Floats:
         """Each patient's mean consensus with the rest of their cluster; NaN where there is none."""
-        affinity = _affinity(self.shares, self.anchors, labels[self.anchors], labels.max() + 1)
+        affinity = self.affinity(labels[self.anchors], labels.max() + 1)
         return np.asarray(affinity[np.arange(len(labels)), labels])
+
+    def affinity(self, anchor_labels: Ints, k: int) -> Floats:
+        """Patients by clusters: mean consensus with the cluster's anchors, themselves left out."""
+        known, members = ~np.isnan(self.matrix), np.eye(k, dtype=np.float32)[anchor_labels]
+        np.fill_diagonal(known, False)
+        with np.errstate(invalid="ignore"):
+            own: Floats = np.where(known, self.matrix, 0) @ members / (known @ members)
+            if self.calls is None:
+                return own.astype(float)
+            everyone = _pooled_affinity(self.calls, self.anchors, members)
+        everyone[self.anchors] = own
+        return everyone
 
 
 def find_consensus(
@@ -67,47 +76,66 @@ def find_consensus(
     seed: int,
     base: Any | None = None,
     starts: Mapping[int, int] | None = None,
+    max_draw: int | None = None,
 ) -> dict[int, Consensus]:
     """Return the consensus at each K of `views`, with the draws spread over that K's coordinates.
 
     `base` is a scikit-learn clusterer, or None for the built-in k-means, which keeps the best of
-    that K's `starts` runs on each draw (by default one). All K share the draws.
+    that K's `starts` runs on each draw (by default one). Its draws hold about `max_draw` points at
+    most; where that binds, all other points join their nearest centre. All K share the draws.
     """
     points = len(next(iter(views.values()))[0])
-    rng = np.random.default_rng(seed)
-    draws = draw_points(points, int(share * points), resamples, rng)
-    anchors = np.sort(rng.permutation(points)[:MAX_ANCHORS])
-    drawn = np.full((resamples, points), UNDRAWN, np.int8)
-    np.put_along_axis(drawn, draws, 0, axis=1)
-    together = count_matches(drawn, anchors)
-    distinct = {id(view): view for group in views.values() for view in group}
-    if base is None:
-        runners = {
-            key: partial(_kernel, PointSet.from_coordinates(v), starts or {})
-            for key, v in distinct.items()
-        }
+    rng, size = np.random.default_rng(seed), int(share * points)
+    most = size if base is not None or max_draw is None else sample_size(max(views), max_draw)
+    if sampled := most < size:
+        draws = np.array([rng.choice(points, most, replace=False) for _ in range(resamples)])
     else:
-        runners = {key: partial(_estimator, base, v, seed) for key, v in distinct.items()}
+        draws = draw_points(points, size, resamples, rng)
+    anchors = np.sort(rng.permutation(points)[:MAX_ANCHORS])
+    together: Any = np.float32(resamples)
+    if not sampled:
+        drawn = np.full((resamples, points), UNDRAWN, np.int8)
+        np.put_along_axis(drawn, draws, 0, axis=1)
+        together = count_matches(drawn.take(anchors, axis=1))
 
-    def tally(k: int, batches: Iterable[Ints]) -> Consensus:
-        with np.errstate(invalid="ignore"):
-            shares = count_matches(np.vstack(list(batches)), anchors) / together
+    # Each view is made ready once for all its K, and used while it is in the cache.
+    shares: dict[int, tuple[Floats, list[tuple[int, Ints]]]] = {}
+    for k, group in views.items():
+        for view, runs in zip(group, np.array_split(np.arange(resamples), len(group)), strict=True):
+            shares.setdefault(id(view), (view, []))[1].append((k, runs))
+    tasks = list(shares.values())
+    if len(tasks) == 1:
+        tasks = [(view, [job]) for view, jobs in tasks for job in reversed(jobs)]
+    calls = {k: np.empty((resamples, points), np.int8) for k in views}
+
+    def cluster(task: tuple[Floats, list[tuple[int, Ints]]]) -> None:
+        view, jobs = task
+        run = partial(_estimator, base, view, seed)
+        if base is None:
+            ready = PointSet.from_coordinates(view, many_runs=not sampled)
+            run = partial(_on_samples if sampled else _on_draws, ready, starts or {})
+        for k, runs in jobs:
+            calls[k][runs] = run(draws[runs], k)
         advance(1)
-        return Consensus(shares, anchors, _partition(shares, anchors, k, seed))
 
-    # Other clusterers bring their own threads.
-    pool = ThreadPoolExecutor(numba.get_num_threads() if base is None else 1)
-    with progress_bar("Consensus", len(views)) as advance, ExitStack() as stack:
-        # Ctrl-C must not wait for the work that is queued.
-        stack.callback(pool.shutdown, cancel_futures=True)
-        batches = []
-        for k, group in views.items():
-            parts = np.array_split(draws, len(group))
-            batches.append(pool.map(call, [runners[id(view)] for view in group], parts, repeat(k)))
-        return dict(sorted(zip(views, pool.map(tally, views, batches), strict=True)))
+    def tally(k: int) -> Consensus:
+        with np.errstate(invalid="ignore"):
+            matrix = count_matches(calls[k].take(anchors, axis=1)) / together
+        found = Consensus(matrix, anchors, _partition(matrix, k, seed))
+        if len(anchors) < points:
+            found = replace(found, calls=calls[k][:: -(-resamples // _PLACING_DRAWS)].copy())
+            labels = np.nan_to_num(found.affinity(found.labels, k)).argmax(axis=1)
+            labels[anchors] = found.labels
+            found = replace(found, labels=labels)
+        return found
+
+    with progress_bar("Consensus", len(tasks)) as advance:
+        # Other clusterers bring their own threads.
+        list((in_threads if base is None else map)(cluster, tasks))
+        return dict(zip(sorted(views), in_threads(tally, sorted(views)), strict=True))
 
 
-def _kernel(points: PointSet, starts: Mapping[int, int], draws: Ints, k: int) -> Ints:
+def _on_draws(points: PointSet, starts: Mapping[int, int], draws: Ints, k: int) -> Ints:
     labels, inertia = points.cluster(draws, k)
     for start in range(1, starts.get(k, 1)):
         again, tighter = points.cluster(np.roll(draws, start * k, axis=1), k)
@@ -118,6 +146,15 @@ def _kernel(points: PointSet, starts: Mapping[int, int], draws: Ints, k: int) ->
     return labels
 
 
+def _on_samples(points: PointSet, starts: Mapping[int, int], draws: Ints, k: int) -> Ints:
+    order = np.arange(draws.shape[1], dtype=np.uint32)
+    orders = np.array([np.roll(order, start * k) for start in range(starts.get(k, 1))])
+    labels = np.empty((len(draws), len(points.norms)), np.int8)
+    for run, rows in enumerate(draws):
+        labels[run] = points.from_sample(rows, orders, k)
+    return labels
+
+
 def _estimator(base: Any, coordinates: Floats, seed: int, draws: Ints, k: int) -> Ints:
     labels = np.full((len(draws), len(coordinates)), UNDRAWN, np.int8)
     for run, rows in enumerate(draws):
@@ -125,18 +162,12 @@ def _estimator(base: Any, coordinates: Floats, seed: int, draws: Ints, k: int) -
     return labels
 
 
-def _partition(shares: Floats, anchors: Ints, k: int, seed: int) -> Ints:
+def _partition(matrix: Floats, k: int, seed: int) -> Ints:
     """k-means with the consensus as its kernel. A linkage tree would cut off lone outliers."""
-    gram = np.nan_to_num(shares[anchors])
+    gram = np.where(np.isnan(matrix), 0, matrix)
     if k > _RANDOM_STARTS_SUFFICE:
-        found = _from_wards_tree(gram, k)
-    else:
-        found = PointSet.from_gram(gram).best_partition(k, seed=seed)
-    if len(anchors) == len(shares):
-        return found
-    labels: Ints = np.nan_to_num(_affinity(shares, anchors, found, k)).argmax(axis=1)
-    labels[anchors] = found
-    return labels
+        return _from_wards_tree(gram, k)
+    return PointSet.from_gram(gram).best_partition(k, seed=seed)
 
 
 def _from_wards_tree(gram: Floats, k: int) -> Ints:
@@ -152,11 +183,14 @@ def _from_wards_tree(gram: Floats, k: int) -> Ints:
     return labels
 
 
-def _affinity(shares: Floats, anchors: Ints, anchor_labels: Ints, k: int) -> Floats:
-    """Patients by clusters: mean consensus with the cluster's anchors, themselves left out."""
-    known = ~np.isnan(shares)
-    known[anchors, np.arange(len(anchors))] = False
-    members = np.eye(k)[anchor_labels]
-    with np.errstate(invalid="ignore"):
-        affinity: Floats = np.where(known, shares, 0) @ members / (known @ members)
-    return affinity
+def _pooled_affinity(calls: Ints, anchors: Ints, members: Floats) -> Floats:
+    """Patients by clusters: of all their meetings with its anchors, the share spent together."""
+    together = np.zeros((calls.shape[1], members.shape[1]), np.float32)
+    # The last column, of zeros, is for those who were not drawn.
+    clusters = np.eye(int(calls.max()) + 2, dtype=np.float32)[:-1]
+    sizes = np.empty((len(calls), members.shape[1]), np.float32)
+    for draw, labels in enumerate(calls):
+        counts = clusters.take(labels[anchors], axis=1) @ members
+        sizes[draw] = counts.sum(axis=0)
+        together += np.vstack([counts, 0 * counts[0]]).take(labels, axis=0)
+    return np.asarray(together / ((calls != UNDRAWN).T @ sizes), float)

@@ -14,7 +14,8 @@ class ConsensusClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """Cluster many draws of the rows, and find the partition on which they agree.
 
     `n_clusters` is one K or several, of which the lowest PAC wins. `base` is any scikit-learn
-    clusterer with `n_clusters` or `n_components`; None is a fast Hartigan k-means.
+    clusterer with `n_clusters` or `n_components`; None is a fast Hartigan k-means. Its draws hold
+    at most `max_draw` rows, or 200 a cluster, and the other rows then join their nearest centre.
 
     After `fit`: `n_clusters_`, `labels_` (from 0, by falling size), `confidence_`, and by K,
     `pac_` and `consensus_` (the matrix between the rows `anchors_`: all rows, up to 2,000).
@@ -28,6 +29,7 @@ class ConsensusClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         base: Any | None = None,
         n_resamples: int = 1000,
         resample_share: float = 0.8,
+        max_draw: int | None = 2000,
         pac_bounds: tuple[float, float] = (0.1, 0.9),
         random_state: int = 0,
     ) -> None:
@@ -35,6 +37,7 @@ class ConsensusClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.base = base
         self.n_resamples = n_resamples
         self.resample_share = resample_share
+        self.max_draw = max_draw
         self.pac_bounds = pac_bounds
         self.random_state = random_state
 
@@ -47,6 +50,7 @@ class ConsensusClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             share=self.resample_share,
             seed=self.random_state,
             base=self.base,
+            max_draw=self.max_draw,
         )
         self.pac_ = {k: consensus.pac(self.pac_bounds) for k, consensus in found.items()}
         self.consensus_ = {k: consensus.matrix for k, consensus in found.items()}

@@ -35,19 +35,29 @@ class Valley:
     accuracy: float
 
 
-def discriminant(points: Floats, second: Bools) -> tuple[Floats, float]:
-    """Return the direction and offset that put the two groups' centres at 0 and 1.
+def _held_out_positions(points: Floats, second: Bools) -> Floats:
+    """Place each patient on the line from one group's centre (0) to the other's (1).
 
-    Fisher's direction, which discounts gradients within the groups. The covariance is shrunk
-    as far as there are many dimensions for the patients.
+    The other folds choose it: Fisher's direction, which discounts gradients within the groups.
+    The covariance is shrunk as far as there are many dimensions for the patients.
     """
-    start, end = points[~second].mean(axis=0), points[second].mean(axis=0)
-    residuals = points - np.where(second[:, None], end, start)
-    scatter = residuals.T @ residuals
-    ridge = (2 / len(points)) * np.trace(scatter) + 1e-12
-    direction = np.linalg.solve(scatter + ridge * np.eye(len(scatter)), end - start)
-    direction = direction / max(float(direction @ (end - start)), 1e-300)
-    return direction, float(direction @ start)
+    (patients, width), order = points.shape, np.argsort(second, kind="stable")
+    # Dealt out in turn, as folds by patients by (coordinates, in the first group, in the second).
+    dealt = np.zeros((patients + -patients % _FOLDS, width + 2))
+    dealt[:patients] = np.column_stack([points - points.mean(axis=0), ~second, second])[order]
+    folds = dealt.reshape(-1, _FOLDS, width + 2).swapaxes(0, 1)
+    moments = folds.mT @ folds
+    moments = moments.sum(axis=0) - moments
+    sums, sizes = moments[:, width:, :width], moments.diagonal(0, 1, 2)[:, width:, None]
+    means = sums / sizes
+    scatter, step = moments[:, :width, :width] - sums.mT @ means, (means[:, 1:] - means[:, :1]).mT
+    ridge = 2 * np.trace(scatter, 0, 1, 2).clip(min=0) / sizes.sum(axis=(1, 2)) + 1e-12
+    direction = np.linalg.solve(scatter + ridge[:, None, None] * np.eye(width), step)
+    direction /= (direction.mT @ step).clip(min=1e-300)
+    placed = folds[..., :width] @ direction - means[:, :1] @ direction
+    position = np.empty(patients)
+    position[order] = placed[..., 0].T.ravel()[:patients]
+    return position
 
 
 def measure_valley(points: Floats, second: Bools) -> Valley:
@@ -58,12 +68,7 @@ def measure_valley(points: Floats, second: Bools) -> Valley:
     """
     if min(second.sum(), (~second).sum()) < MIN_GROUP:
         return Valley(0.0, 0.0, 0.5)
-    fold = np.empty(len(points), int)
-    fold[np.argsort(second, kind="stable")] = np.arange(len(points)) % _FOLDS
-    position = np.empty(len(points))
-    for held_out in (fold == index for index in range(_FOLDS)):
-        direction, offset = discriminant(points[~held_out], second[~held_out])
-        position[held_out] = points[held_out] @ direction - offset
+    position = _held_out_positions(points, second)
 
     def count(centre: float) -> int:
         return int((np.abs(position - centre) < _WINDOW / 2).sum())

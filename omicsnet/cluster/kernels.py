@@ -3,9 +3,11 @@
 import numpy as np
 from numba import njit
 
-from omicsnet.stats.arrays import Floats, Ints
+from omicsnet.stats.arrays import Bools, Floats, Ints
 
 UNDRAWN = -1
+# The columns that one pass of `_multiply` takes, and the numbers in a cache line.
+_TILE, _LINE = 8, 16
 _MAX_SWEEPS = 100
 # A move must gain more than float32 rounding can, or tied points would swap for ever.
 _TOLERANCE = 1e-6
@@ -25,19 +27,27 @@ def hartigan(
     references to array views would cost several times the arithmetic.
     """
     (runs, drawn), (points, width) = draws.shape, table.shape
-    columns, lengths = table if is_gram else table.T.copy(), norms.astype(np.float32)
+    columns, lengths = (
+        _rows(0 if is_gram else width + -width % _TILE, points),
+        norms.astype(np.float32),
+    )
+    for column in range(0 if is_gram else width):
+        for point in range(points):
+            columns[column, point] = table[point, column]
     # For each cluster: the sum of its rows of `table`, its size, and its sum's squared length.
-    totals, sizes, squares = np.empty((k, width), np.float32), np.empty(k), np.empty(k)
+    totals, sizes, squares = _rows(k, width), np.empty(k), np.empty(k)
     # Each point's product with each cluster's sum. A Gram matrix's sums are those already.
-    products = totals if is_gram else np.empty((k, points), np.float32)
+    products = totals if is_gram else _rows(k, points)
     homes, wanted, lowest = np.empty(points, np.int32), np.empty(points, np.int32), lengths.copy()
-    inertia = np.zeros(runs)
+    inertia, stale = np.zeros(runs), np.ones(k, np.bool_)
     for run in range(runs):
-        homes[:] = UNDRAWN
+        homes[:], stale[:] = UNDRAWN, True
         for c in range(k):
-            totals[c], sizes[c], squares[c] = table[draws[run, c]], 1, norms[draws[run, c]]
+            sizes[c], squares[c] = 1, norms[draws[run, c]]
+            for column in range(width):
+                totals[c, column] = table[draws[run, c], column]
         if not is_gram:
-            _multiply(totals, columns, products)
+            _multiply(totals, columns, stale, products)
         _find_best(products, lengths, sizes, squares, homes, wanted, lowest)
         for position in range(drawn):
             point = draws[run, position]
@@ -52,10 +62,10 @@ def hartigan(
                 for column in range(width):
                     totals[home, column] += table[point, column]
 
-        tolerance = _TOLERANCE * inertia[run] / drawn
+        tolerance, stale[:] = _TOLERANCE * inertia[run] / drawn, True
         for _ in range(_MAX_SWEEPS):
             if not is_gram:
-                _multiply(totals, columns, products)
+                _multiply(totals, columns, stale, products)
             _find_best(products, lengths, sizes, squares, homes, wanted, lowest)
             moved = False
             for position in range(drawn):
@@ -75,6 +85,7 @@ def hartigan(
                     squares[home] += norm - 2 * own
                     squares[best] += norm + 2 * other
                     sizes[home], sizes[best], homes[point], moved = here - 1, there + 1, best, True
+                    stale[home] = stale[best] = True
                     for column in range(width):
                         totals[home, column] -= table[point, column]
                     for column in range(width):
@@ -88,20 +99,31 @@ def hartigan(
     return inertia
 
 
+@njit(cache=True, nogil=True)
+def _rows(count: int, width: int) -> Floats:
+    """Zeros, padded so that every row starts a cache line. Vectors across two lines cost double."""
+    width += -width % _LINE
+    cells = np.zeros(count * width + _LINE, np.float32)
+    first = -(np.int64(cells.ctypes.data) // 4) % _LINE
+    return cells[first : first + count * width].reshape(count, width)
+
+
 @njit(cache=True, nogil=True, fastmath=True)
-def _multiply(totals: Floats, columns: Floats, products: Floats) -> None:
-    """Set `products` to `totals @ columns`, four columns at a time. BLAS would bring threads."""
-    products[:] = 0
-    width = len(columns)
-    for a in range(0, width, 4):
-        b, c, d = min(a + 1, width - 1), min(a + 2, width - 1), min(a + 3, width - 1)
+def _multiply(totals: Floats, columns: Floats, stale: Bools, products: Floats) -> None:
+    """Set the `stale` rows of `products` to those of `totals @ columns`.
+
+    Eight columns at a time stay in the nearest cache. BLAS is slower on so few rows.
+    """
+    for a in range(0, len(columns), _TILE):
         for row in range(len(totals)):
-            w, x = totals[row, a], totals[row, b] * np.float32(b > a)
-            y, z = totals[row, c] * np.float32(c > b), totals[row, d] * np.float32(d > c)
-            for i in range(columns.shape[1]):
-                products[row, i] += (
-                    w * columns[a, i] + x * columns[b, i] + y * columns[c, i] + z * columns[d, i]
-                )
+            if stale[row]:
+                kept = np.float32(a > 0)
+                for i in range(columns.shape[1]):
+                    total = kept * products[row, i]
+                    for b in range(_TILE):
+                        total += totals[row, a + b] * columns[a + b, i]
+                    products[row, i] = total
+    stale[:] = False
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -127,19 +149,23 @@ def _find_best(
 
 
 @njit(cache=True, nogil=True)
-def count_matches(labels: Ints, anchors: Ints) -> Floats:
-    """Points by anchors: the number of draws (rows of `labels`) that gave both the same label."""
-    (draws, points), width = labels.shape, len(anchors)
-    counts, recent = np.zeros((points, width), np.float32), np.zeros(width, np.uint8)
+def count_matches(labels: Ints) -> Floats:
+    """Points by points: the number of draws (rows of `labels`) that gave both the same label."""
+    draws, points = labels.shape
+    counts, recent = np.zeros((points, points), np.float32), np.zeros(points, np.uint8)
     # Counting in bytes is several times faster, and they hold 255.
     for first in range(0, draws, 255):
-        block = np.ascontiguousarray(labels[first : first + 255][:, anchors])
         for point in range(points):
-            for draw in range(len(block)):
-                own = labels[first + draw, point]
+            # One triangle will do, up to a whole number of vectors.
+            width = min((point // 256 + 1) * 256, points)
+            for draw in range(first, min(first + 255, draws)):
+                own = labels[draw, point]
                 for i in range(0 if own == UNDRAWN else width):
-                    recent[i] += np.uint8(block[draw, i] == own)
+                    recent[i] += np.uint8(labels[draw, i] == own)
             for i in range(width):
                 counts[point, i] += recent[i]
                 recent[i] = 0
+    for point in range(points):
+        for i in range(point):
+            counts[i, point] = counts[point, i]
     return counts

@@ -10,10 +10,12 @@ from omicsnet.stats.arrays import Floats, Ints
 
 # A Gram matrix repays its cost, and its cache misses, up to this many points per dimension.
 _POINTS_PER_DIMENSION = 20
-_MAX_GRAM_POINTS = 5000
+_MAX_GRAM_POINTS = 2000
 _MAX_SETTLING_STEPS = 10
 # Side checks on a large cohort use this many patients, which leaves 40 in a subtype of 2%.
 _SAMPLE = 2000
+# So many patients to a cluster place its centre well, and more only add time.
+_PER_CLUSTER = 200
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,29 @@ class PointSet:
         return labels, hartigan(self.table, self.is_gram, self.norms, draws, k, labels)
 
     def best_partition(self, k: int, *, seed: int, starts: int = 20) -> Ints:
-        """Return the labels of the tightest of several runs on all the points."""
-        points = len(self.norms)
-        draws = draw_points(points, points, starts, np.random.default_rng(seed))
+        """Return the labels of the tightest of several runs: on all the points, or on a sample."""
+        rng, points = np.random.default_rng(seed), len(self.norms)
+        size = points if self.is_gram else min(points, sample_size(k, 2 * _SAMPLE))
+        draws = draw_points(size, size, starts, rng)
+        if size < points:
+            rows = rng.choice(points, size, replace=False)
+            return settle(self.table, self.from_sample(rows, draws, k))
         labels, inertia = self.cluster(draws, k)
         return np.asarray(labels[np.argmin(inertia)], np.int64)
+
+    def from_sample(self, rows: Ints, orders: Ints, k: int) -> Ints:
+        """Cluster `rows` in each of `orders`. All points join the tightest run's nearest centre."""
+        sample = type(self)(self.table[rows], False, self.norms[rows])
+        labels, inertia = sample.cluster(orders, k)
+        own = labels[np.argmin(inertia)]
+        found = _nearest(self.table, centres(sample.table, own))
+        found[rows] = own
+        return found
+
+
+def sample_size(k: int, least: int) -> int:
+    """Return how many points are enough to find k centres."""
+    return max(least, _PER_CLUSTER * k)
 
 
 def draw_points(points: int, size: int, draws: int, rng: np.random.Generator) -> Ints:
@@ -71,7 +91,7 @@ def kmeans(coordinates: Floats, k: int, *, seed: int, starts: int = 20) -> Ints:
 
 def centres(coordinates: Floats, labels: Ints) -> Floats:
     """Return each cluster's mean; an empty one has zeros."""
-    members = np.eye(labels.max() + 1)[labels]
+    members = np.eye(labels.max() + 1, dtype=coordinates.dtype).take(labels, axis=0)
     means: Floats = members.T @ coordinates / members.sum(axis=0).clip(min=1)[:, None]
     return means
 
@@ -85,8 +105,14 @@ def settle(coordinates: Floats, labels: Ints) -> Ints:
     """Move points to their nearest centre until none moves, short of emptying a cluster."""
     for _ in range(_MAX_SETTLING_STEPS):
         means = centres(coordinates, labels)
-        nearest = np.argmin(np.square(means).sum(axis=1) - 2 * coordinates @ means.T, axis=1)
-        if np.array_equal(nearest, labels) or len(np.unique(nearest)) < len(means):
+        nearest = _nearest(coordinates, means)
+        if np.array_equal(nearest, labels) or not np.bincount(nearest, minlength=len(means)).all():
             break
         labels = nearest
     return labels
+
+
+def _nearest(coordinates: Floats, means: Floats) -> Ints:
+    distances = coordinates @ (-2 * means.T)
+    distances += np.square(means).sum(axis=1)
+    return np.asarray(distances.argmin(axis=1))

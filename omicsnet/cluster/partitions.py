@@ -1,25 +1,21 @@
 """One partition for each K, by consensus or by a single run of the algorithm."""
 
-from collections.abc import Mapping, Sequence
-from itertools import cycle, islice
+from collections.abc import Sequence
 from typing import Literal
-
-import numpy as np
-import pandas as pd
 
 from omicsnet.cluster.algorithms import base_clusterer, fit_labels
 from omicsnet.cluster.consensus import Consensus, find_consensus
-from omicsnet.cluster.kmeans import PointSet, some_rows
+from omicsnet.cluster.kmeans import PointSet
+from omicsnet.cluster.refits import Refits
 from omicsnet.cluster.results import REPLICATES
 from omicsnet.cluster.separation import Separation, best_separated
-from omicsnet.cluster.views import VIEWS, Plan, make_plans, settled
+from omicsnet.cluster.views import VIEWS, Plan, make_plans
 from omicsnet.errors import InputError
+from omicsnet.parallel import in_threads
 from omicsnet.settings.cluster import MAX_K, ClusterSettings
 from omicsnet.stats.arrays import Floats, Ints
 
 _PATIENTS_PER_CLUSTER = 3
-# Enough to know a mean agreement to about 0.05.
-_REFITS = 10
 
 
 def candidate_ks(patients: int, k: int | Literal["auto"], settings: ClusterSettings) -> list[int]:
@@ -62,23 +58,20 @@ def partition(
 
 
 def consensus_partitions(
-    coordinates: Floats,
-    variants: Sequence[Floats],
-    ks: Sequence[int],
-    settings: ClusterSettings,
-    seed: int,
+    coordinates: Floats, ks: Sequence[int], refits: Refits
 ) -> tuple[dict[int, Ints], dict[int, Consensus], dict[int, Plan]]:
-    """Spread the draws over `variants` of the coordinates, where there are any."""
+    """Spread the draws over the refits' variants of the coordinates."""
+    settings, seed = refits.settings, refits.seed
     plans = dict.fromkeys(ks, Plan())
     if settings.adaptive:
         plans, usual = make_plans(coordinates, ks, settings, seed), VIEWS[settings.view]
         others = {k: p.best for k, p in plans.items() if p.view is not usual and p.best is not None}
         if others:
             # Gaps that came and went with the patients drawn would unsettle the subtypes.
-            agreement = refit_agreement(others, plans, variants or [coordinates], settings, seed)
+            agreement = refits.agreement(others, plans)
             plans |= dict.fromkeys(agreement.index[agreement < REPLICATES], Plan(usual))
     views = {plan.view for plan in plans.values()}
-    seen = {view: [view(variant) for variant in variants or [coordinates]] for view in views}
+    seen = {view: in_threads(view, refits.variants) for view in views}
     found = find_consensus(
         {k: seen[plan.view] for k, plan in plans.items()},
         resamples=settings.resamples,
@@ -86,38 +79,7 @@ def consensus_partitions(
         seed=seed,
         base=base_clusterer(settings),
         starts={k: plan.starts for k, plan in plans.items()},
+        max_draw=settings.max_draw,
     )
     labels = {k: plans[k].finish(coordinates, each.labels) for k, each in found.items()}
     return labels, found, plans
-
-
-def refit_agreement(
-    labels: Mapping[int, Ints],
-    plans: Mapping[int, Plan],
-    variants: Sequence[Floats],
-    settings: ClusterSettings,
-    seed: int,
-) -> pd.Series:
-    """By K: the mean adjusted Rand index with partitions of other draws, under refitted axes."""
-    from sklearn.metrics import adjusted_rand_score
-
-    rng, base, rows = np.random.default_rng(seed), base_clusterer(settings), []
-    for variant in islice(cycle(variants), _REFITS):
-        drawn = rng.permutation(some_rows(len(variant), rng))
-        drawn = drawn[: max(int(settings.resample_share * len(drawn)), *labels)]
-        points = variant[drawn]
-        # Where a view was chosen for its gaps, each draw chooses again, as a whole refit would.
-        gapped = [k for k in labels if plans[k].gapped and base is None]
-        again = make_plans(points, gapped, settings, seed) if gapped else {}
-        found = {k: plan.best for k, plan in again.items() if plan.gapped and plan.best is not None}
-        for view in {plans[k].view for k in labels if k not in found}:
-            runs = PointSet.from_coordinates(seen := view(points))
-            for k in (k for k in labels if k not in found and plans[k].view is view):
-                own = (
-                    runs.best_partition(k, seed=seed)
-                    if base is None
-                    else fit_labels(base, seen, k, seed)
-                )
-                found[k] = settled(view, points, own)
-        rows.append({k: adjusted_rand_score(labels[k][drawn], found[k]) for k in labels})
-    return pd.DataFrame(rows).mean().sort_index()

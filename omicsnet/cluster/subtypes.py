@@ -13,8 +13,8 @@ from omicsnet.cluster.partitions import (
     candidate_ks,
     consensus_partitions,
     plain_partitions,
-    refit_agreement,
 )
+from omicsnet.cluster.refits import Refits
 from omicsnet.cluster.results import Clustering, as_subtypes, no_subtypes
 from omicsnet.cluster.separation import Separation, best_separated
 from omicsnet.cluster.structure import Evidence
@@ -42,9 +42,10 @@ def find_subtypes(
     if k == 1:
         return no_subtypes(patients, "k=1 was asked for.")
     ks = candidate_ks(len(points), k, settings)
+    refits = Refits(variants or [points], max(ks), settings, seed)
     with stopwatch.stage("cluster"):
         if settings.consensus:
-            labels, consensus, plans = consensus_partitions(points, variants, ks, settings, seed)
+            labels, consensus, plans = consensus_partitions(points, ks, refits)
         else:
             labels, consensus = plain_partitions(points, ks, settings, seed), {}
             plans = dict.fromkeys(ks, Plan())
@@ -69,7 +70,7 @@ def find_subtypes(
     elif settings.choose_by == "silhouette":
         choice = Choice(best_separated(open_scores.to_dict("index")))
     else:
-        scores["agreement"] = refit_agreement(labels, plans, variants or [points], settings, seed)
+        scores["agreement"] = refits.agreement(labels, plans)
         tested = evidence()
         choice = choose_by_evidence(
             by_k, scores["agreement"].drop(index=list(skipped)), tested, settings, seed

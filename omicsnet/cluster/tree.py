@@ -7,7 +7,7 @@ import pandas as pd
 
 from omicsnet.cluster.choice import Choice, choose_by_evidence
 from omicsnet.cluster.gaps import TESTABLE
-from omicsnet.cluster.partitions import refit_agreement
+from omicsnet.cluster.refits import Refits
 from omicsnet.cluster.results import Split, Tree, as_subtypes
 from omicsnet.cluster.structure import Evidence
 from omicsnet.cluster.views import make_plans
@@ -73,7 +73,7 @@ def _split_within(
     labels = {k: plan.best for k, plan in plans.items() if plan.best is not None}
     # Plans are k-means, whatever found the subtypes.
     own = replace(settings, algorithm="kmeans", parameters={})
-    agreement = refit_agreement(labels, plans, variants or [points], own, seed)
+    agreement = Refits(variants or [points], max(ks), own, seed).agreement(labels, plans)
     by_k = pd.DataFrame({k: as_subtypes(found, patients) for k, found in labels.items()})
     choice = choose_by_evidence(by_k, agreement, evidence, own, seed, whole_cohort=False)
     return (by_k[choice.k], choice.structure.kind) if choice.k > 1 and choice.structure else None

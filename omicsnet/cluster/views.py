@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from omicsnet.cluster.gaps import measure_valley
 from omicsnet.cluster.kmeans import PointSet, settle, within_squares
+from omicsnet.parallel import in_threads
 from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.stats.arrays import Floats, Ints
 
@@ -76,8 +77,9 @@ def make_plans(
     Directions cannot see a group at the centre, nor plain coordinates one under a gradient.
     """
     points = {v: PointSet.from_coordinates(v(coordinates)) for v in VIEWS.values()}
-    plans, usual = {}, VIEWS[settings.view]
-    for k in ks:
+    usual = VIEWS[settings.view]
+
+    def plan(k: int) -> Plan:
         found = {
             view: settled(view, coordinates, each.best_partition(k, seed=seed, starts=_STARTS))
             for view, each in points.items()
@@ -90,14 +92,15 @@ def make_plans(
             if np.bincount(labels).min() >= settings.min_share * len(labels)
             and _all_apart(coordinates, labels)
         )
-        plans[k] = next(gapped, Plan(usual, found[usual]))
-    return plans
+        return next(gapped, Plan(usual, found[usual]))
+
+    return dict(zip(ks, in_threads(plan, ks), strict=True))
 
 
 def _all_apart(coordinates: Floats, labels: Ints) -> bool:
     """A first look at the usual 5% level, which the test of structure then makes properly."""
     for pair in combinations(range(labels.max() + 1), 2):
-        rows = np.isin(labels, pair)
+        rows = (labels == pair[0]) | (labels == pair[1])
         if measure_valley(coordinates[rows], labels[rows] == pair[1]).score < ndtri(0.95):
             return False
     return True

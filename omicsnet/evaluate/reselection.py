@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 
-import numba
 import numpy as np
 import pandas as pd
 
@@ -13,6 +12,7 @@ from omicsnet.cluster.kmeans import within_squares
 from omicsnet.cluster.partitions import partition
 from omicsnet.cluster.subtypes import find_subtypes
 from omicsnet.cohort.references import References
+from omicsnet.parallel import default_threads
 from omicsnet.progress import Stopwatch, progress_bar
 from omicsnet.settings.survival import ScreenSettings
 from omicsnet.settings.train import TrainSettings
@@ -109,7 +109,7 @@ def reselection_test(
 
 def shuffle_threads(settings: TrainSettings) -> int:
     """Shuffles run side by side, unless each is a consensus, which has threads of its own."""
-    return 1 if settings.cluster.consensus else int(numba.get_num_threads())
+    return 1 if settings.cluster.consensus else default_threads()
 
 
 def _surprise(outcome: Floats, clusters: Ints) -> float:

@@ -18,6 +18,7 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from omicsnet.errors import InputError
+from omicsnet.parallel import default_threads, free_cores
 from omicsnet.runs.cache import Cache, fingerprint
 from omicsnet.runs.configure import Composer, config_errors, plain_values, to_settings
 from omicsnet.runs.folder import SWEEP_MARK, check_out, exclusive, is_finished, new_file, new_folder
@@ -36,7 +37,6 @@ from omicsnet.runs.jobs import (
 )
 from omicsnet.runs.overrides import render
 from omicsnet.runs.schema import flatten
-from omicsnet.runs.threads import default_threads, free_cores
 from omicsnet.settings.train import TrainSettings
 from omicsnet.training.runtime import Runtime
 from omicsnet.wording import listed

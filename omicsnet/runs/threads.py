@@ -4,30 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-import joblib
 from threadpoolctl import threadpool_limits
 
+from omicsnet.parallel import default_threads
 from omicsnet.progress import Stopwatch
-
-# Beyond this, matrices of a cohort's size gain nothing.
-_MOST_BY_DEFAULT = 8
-
-
-def free_cores() -> int:
-    """Return the cores that this process may use, under its affinity, container and scheduler."""
-    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
-    cores: int = joblib.cpu_count()
-    return min(cores, int(granted)) if granted.isdigit() else cores
-
-
-def default_threads(parallel_jobs: int = 1) -> int:
-    """Return each job's share of the cores.
-
-    The machine's load is left out of this, so that a command gives the same result twice.
-    """
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    most = int(asked) if asked.isdigit() else _MOST_BY_DEFAULT
-    return max(1, min(most, free_cores() // parallel_jobs))
 
 
 @contextmanager

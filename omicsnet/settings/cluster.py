@@ -29,6 +29,9 @@ class ClusterSettings:
     resamples: Annotated[int, Interval(ge=1, le=100_000)] = 1000
     # The share of the patients in each draw.
     resample_share: ProperShare = 0.8
+    # A k-means draw holds at most this many patients, or 200 for each cluster if that is more.
+    # All others then join their nearest centre. Null sets no limit.
+    max_draw: Annotated[int, Ge(100)] | None = 2000
     # Refits of the shared axes to resampled patients, over which the draws are spread.
     refits: Natural = 20
     # At each K, let k-means see directions, plain coordinates or equalised axes, as suits the data.
@@ -61,11 +64,13 @@ class ClusterSettings:
         """Map each key that the other values leave unread to the setting that would read it."""
         unread: dict[str, str] = {}
         if not self.consensus:
-            keys = ["resamples", "refits", "adaptive", "view", "pac_bounds"]
+            keys = ["resamples", "max_draw", "refits", "adaptive", "view", "pac_bounds"]
             keys += ["resample_share"] * (self.choose_by != "evidence")
             unread |= dict.fromkeys(keys, "cluster.consensus=true")
         elif not self.adaptive:
             unread["view"] = "cluster.adaptive=true"
+        if self.algorithm != "kmeans" or self.parameters:
+            unread["max_draw"] = "cluster.algorithm=kmeans without cluster.parameters"
         if self.choose_by != "evidence" and not (self.consensus and self.adaptive):
             unread["min_share"] = "cluster.choose_by=evidence"
         if self.skip_if_repeats is None:

@@ -1,7 +1,6 @@
 import json
 from pathlib import Path
 
-import numba
 import numpy as np
 import pytest
 from scipy.stats import ecdf
@@ -59,7 +58,7 @@ def test_any_base_finds_blobs_and_numbers_them_by_size(base):
 def test_the_matrix_is_the_same_on_one_thread_and_on_two(monkeypatch):
     matrices = []
     for threads in (1, 2):
-        monkeypatch.setattr(numba, "get_num_threads", lambda threads=threads: threads)
+        monkeypatch.setenv("OMP_NUM_THREADS", str(threads))
         matrices.append(ConsensusClustering(n_resamples=50).fit(POINTS).consensus_)
 
     np.testing.assert_equal(*matrices)
