@@ -20,9 +20,8 @@ from peers import PEERS
 from sklearn.metrics import adjusted_rand_score
 
 from omicsnet.cohort.read import read_cohort
-from omicsnet.progress import Stopwatch
 from omicsnet.runs.configure import train_settings
-from omicsnet.runs.threads import use_threads
+from omicsnet.threads import use_threads
 from omicsnet.training.discover import discover
 
 ENCODERS = ("shared", "linear", "masked", "variational", "contrastive")
@@ -36,7 +35,7 @@ OURS = (
 
 def ours(options, cohort, k, seed):
     settings = train_settings(**options, k=k, seed=seed, cluster={"always_try_all": False})
-    with use_threads(None, Stopwatch()):
+    with use_threads(None):
         return discover(cohort, settings).clustering.labels
 
 

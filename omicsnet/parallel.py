@@ -2,40 +2,27 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
+import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from itertools import chain
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
-import joblib
+from omicsnet.errors import InputError
+from omicsnet.progress import progress_bar
+from omicsnet.threads import default_threads, use_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-# Beyond this, matrices of a cohort's size gain nothing.
-_MOST_BY_DEFAULT = 8
 _THREAD_NAME = "omicsnet"
-
-
-def free_cores() -> int:
-    """Return the cores that this process may use, under its affinity, container and scheduler."""
-    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
-    cores: int = joblib.cpu_count()
-    return min(cores, int(granted)) if granted.isdigit() else cores
-
-
-def default_threads(parallel_jobs: int = 1) -> int:
-    """Return each job's share of the cores.
-
-    The machine's load is left out of this, so that a command gives the same result twice.
-    """
-    asked = os.environ.get("OMP_NUM_THREADS", "")
-    most = int(asked) if asked.isdigit() else _MOST_BY_DEFAULT
-    return 1 if most == 1 else max(1, min(most, free_cores() // parallel_jobs))
 
 
 def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -51,26 +38,40 @@ def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
         return list(pool.map(function, items))
 
 
-def can_fork() -> bool:
-    """Elsewhere than on Linux, system libraries may crash in a forked process."""
-    return sys.platform == "linux" and not multiprocessing.current_process().daemon
+@dataclass(frozen=True)
+class Pending(Generic[Result]):
+    """Tasks that workers may have begun."""
+
+    tasks: Sequence[Callable[[], Result]]
+    # The numbers of the tasks that nobody has taken yet.
+    left: Iterator[int]
+    pipes: Sequence[Connection] = ()
+
+    @property
+    def running(self) -> bool:
+        """Whether any worker is still at work."""
+        return not all(pipe.poll() for pipe in self.pipes)
+
+    def results(self, description: str) -> list[Result]:
+        """Take on the tasks that are left, and wait for the others. Call it once."""
+        found, shown = {}, 0
+        with progress_bar(description, len(self.tasks)) as advance:
+            for number in self.left:
+                advance(number - shown)
+                found[number], shown = self.tasks[number](), number
+            for pipe in self.pipes:
+                found |= _received(pipe)
+        return [found[number] for number in range(len(self.tasks))]
 
 
 @contextmanager
-def in_background(
-    tasks: Sequence[Callable[[], Result]],
-    workers: int,
-    limits: Callable[[], AbstractContextManager[Any]] = nullcontext,
-) -> Iterator[Callable[[], list[Result]]]:
-    """Start tasks in forked workers, and yield the function that waits for their results.
+def in_workers(tasks: Sequence[Callable[[], Result]], workers: int) -> Iterator[Pending[Result]]:
+    """Start tasks in forked workers. They inherit libraries and data, so only results are pickled.
 
-    While it waits, this process takes the tasks that are left: with no worker, all of them.
-    Workers inherit the libraries and the data, so only results are pickled. Where there are
-    workers, `limits` holds for them and for this process, so it makes no odds who takes a task.
+    A task that uses OpenMP must keep to one thread: its pool does not survive a fork.
     """
-    workers = min(workers, len(tasks)) * can_fork()
-    if not workers:
-        yield lambda: [task() for task in tasks]
+    if not (workers := min(workers, len(tasks)) * _can_fork()):
+        yield Pending(tasks, iter(range(len(tasks))))
         return
     context = multiprocessing.get_context("fork")
     # Each worker has its first task already.
@@ -87,19 +88,15 @@ def in_background(
     def work(first: int, pipe: Connection) -> None:
         _end_with_parent()
         try:
-            found: Any = {first: tasks[first]()}
-            found |= {number: tasks[number]() for number in left()}
+            found: Any = {number: tasks[number]() for number in chain([first], left())}
         except Exception as error:
+            if not isinstance(error, InputError):
+                error.add_note(f"In a worker process:\n{traceback.format_exc()}")
             found, taken.value = error, len(tasks)
-        pipe.send(found)
+        # Unlike `send`, this leaves no tensor in memory that the worker must outlive.
+        pipe.send_bytes(pickle.dumps(found, pickle.HIGHEST_PROTOCOL))
 
-    def results() -> list[Result]:
-        found = {number: tasks[number]() for number in left()}
-        for pipe in pipes:
-            found |= _received(pipe)
-        return [found[number] for number in range(len(tasks))]
-
-    with limits(), ExitStack() as stack:
+    with ExitStack() as stack:
         for first in range(workers):
             ours, theirs = context.Pipe(duplex=False)
             worker = context.Process(target=work, args=(first, theirs), daemon=True)
@@ -109,12 +106,35 @@ def in_background(
             stack.callback(worker.join)
             stack.callback(worker.kill)
             pipes.append(stack.enter_context(ours))
-        yield results
+        yield Pending(tasks, left(), pipes)
+
+
+@contextmanager
+def in_background(
+    tasks: Sequence[Callable[[], Result]], *, fork: bool = True
+) -> Iterator[Pending[Result]]:
+    """Trade this process's threads for workers. All keep to one, so any may take any task."""
+    workers = default_threads() - 1 if fork and tasks and _can_fork() else 0
+    with use_threads(1) if workers else nullcontext(), in_workers(tasks, workers) as pending:
+        yield pending
+
+
+def side_by_side(
+    description: str, tasks: Sequence[Callable[[], Result]], *, fork: bool = True
+) -> list[Result]:
+    """Return the results of the tasks, which this process and its workers share out."""
+    with in_background(tasks, fork=fork and len(tasks) > 1) as pending:
+        return pending.results(description)
+
+
+def _can_fork() -> bool:
+    """Elsewhere than on Linux, system libraries may crash in a forked process."""
+    return sys.platform == "linux" and not multiprocessing.current_process().daemon
 
 
 def _received(pipe: Connection) -> Any:
     try:
-        found = pipe.recv()
+        found = pickle.loads(pipe.recv_bytes())
     except EOFError:
         raise ChildProcessError(
             "A worker process was killed, perhaps for lack of memory. threads=1 uses none"

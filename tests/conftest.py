@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from omicsnet.progress import Stopwatch
-from omicsnet.runs.threads import use_threads
+from omicsnet.threads import use_threads
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -21,7 +20,7 @@ def shared_data():
 @pytest.fixture(scope="session", autouse=True)
 def few_threads():
     """numba ignores OMP_NUM_THREADS and passes its own count on to torch. Workers then fight."""
-    with use_threads(None, Stopwatch()):
+    with use_threads(None):
         yield
 
 

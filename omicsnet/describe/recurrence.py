@@ -1,6 +1,8 @@
 """Whether the subtypes recur in each study when it is left out of discovery."""
 
 from dataclasses import replace
+from functools import partial
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -13,10 +15,11 @@ from omicsnet.evaluate.replication import compare_labels, refit_settings
 from omicsnet.evaluate.results import Recurrence, Verdict
 from omicsnet.model.platforms import Platform
 from omicsnet.model.summaries import summarise
+from omicsnet.parallel import side_by_side
 from omicsnet.prepare.studies import without_study_effects
-from omicsnet.progress import progress_bar
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.categories import natural_order
+from omicsnet.training.devices import trains_after_fork
 from omicsnet.training.discover import discover
 from omicsnet.training.results import Discovery
 from omicsnet.training.runtime import Runtime
@@ -47,20 +50,20 @@ def with_recurrence(
         for own in [as_read.layers[name]]
     }
     cohort, again = replace(as_read, layers=layers, study=None), refit_settings(discovery, settings)
-    rows, names = {}, natural_order(study)
-    with progress_bar("Leaving out each study", len(names)) as advance:
-        for seed, name in enumerate(names, start=settings.seed + 1):
-            rest, held = (cohort.part(study.index[(study == name) == out]) for out in (0, 1))
-            rest = without_study_effects(rest, study[rest.patients])
-            quiet = runtime.for_refit(seed)
-            try:
-                found = discover(
-                    rest, replace(again, seed=seed), references=references, runtime=quiet
-                )
-                rows[name] = _in_study(held, found, labels, settings)
-            except InputError:  # too few patients are left
-                rows[name] = pd.DataFrame()
-            advance(1)
+    names = natural_order(study)
+
+    def without(name: str, seed: int) -> pd.DataFrame:
+        rest, held = (cohort.part(study.index[(study == name) == out]) for out in (0, 1))
+        rest, quiet = without_study_effects(rest, study[rest.patients]), runtime.for_refit(seed)
+        try:
+            found = discover(rest, replace(again, seed=seed), references=references, runtime=quiet)
+            return _in_study(held, found, labels, settings)
+        except InputError:  # too few patients are left
+            return pd.DataFrame()
+
+    tasks = [partial(without, *job) for job in zip(names, count(settings.seed + 1))]
+    fork = trains_after_fork(settings.autoencoder)
+    rows = dict(zip(names, side_by_side("Leaving out each study", tasks, fork=fork), strict=True))
     index = pd.MultiIndex.from_product([names, natural_order(labels)], names=["study", "subtype"])
     columns = ["patients", "overlap", "concordance", "strength", "p", "agreement", "recurs"]
     table = pd.concat(rows).reindex(index=index, columns=columns)

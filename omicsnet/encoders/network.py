@@ -43,6 +43,9 @@ class Network:
     # Each member's state.
     weights: tuple[dict[str, np.ndarray[Any, Any]], ...]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_members"}
+
     @property
     def layers(self) -> list[str]:
         """The layers that it reads."""

@@ -9,13 +9,14 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.evaluate.hazards import Patients, linear_risk, ratios
 from omicsnet.evaluate.outcomes import AssignedSurvival, ConcordanceGain, HeldOutSurvival
 from omicsnet.evaluate.prognosis import compare_survival
+from omicsnet.evaluate.replication import Refit
 from omicsnet.model.subtype_model import SubtypeModel
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.arrays import Bools, Floats
 from omicsnet.stats.categories import encode
 from omicsnet.stats.cox import fit_cox, fit_each
 from omicsnet.stats.survival import logrank, risk_concordance
-from omicsnet.training.results import Discovery, Embedding
+from omicsnet.training.results import Embedding
 from omicsnet.wording import counted, endpoint_name, listed, p_text, words
 
 ALL_LAYERS = "all"
@@ -29,7 +30,7 @@ def uncommon_patients(cohort: Cohort, discovery: pd.Index, settings: TrainSettin
 
 
 def held_out_survival(
-    cohort: Cohort, labels: pd.Series, refits: Sequence[Discovery], endpoint: str
+    cohort: Cohort, labels: pd.Series, refits: Sequence[Refit], endpoint: str
 ) -> HeldOutSurvival | None:
     """Judge each patient by the first refit that left them out.
 
@@ -42,7 +43,7 @@ def held_out_survival(
     complete, covariates = index.isin(design.index), design.reindex(index).to_numpy(np.float64)
     alone, baseline, combined = np.zeros((3, len(index)))
     for number, refit in enumerate(refits):
-        seen = index.isin(refit.embedding.coordinates.index)
+        seen = index.isin(refit.coordinates.index)
         test, train = ~seen & (fold < 0), seen & complete
         if not test.any() or not patients.event[train].any():
             continue
@@ -73,22 +74,21 @@ def held_out_survival(
     )
 
 
-def _subtype_risk(cohort: Cohort, refit: Discovery, patients: Patients, seen: Bools) -> Floats:
+def _subtype_risk(cohort: Cohort, refit: Refit, patients: Patients, seen: Bools) -> Floats:
     """Give everyone the log relative hazard that their nearest subtype has in the refit."""
-    index, embedding = patients.subtype.index, refit.embedding
-    if refit.clustering is None or refit.clustering.k == 1:
+    index, labels = patients.subtype.index, refit.labels
+    if labels.nunique() == 1:
         return np.zeros(len(index))
-    labels = refit.clustering.labels
     codes, names = encode(labels[index[seen]])
     expected = logrank(patients.time[seen], patients.event[seen], codes).expected
     # The half event keeps a subtype without any finite.
     risk = np.log((np.bincount(codes, patients.event[seen]) + 0.5) / (expected + 0.5))
 
-    centres = embedding.coordinates.groupby(labels).mean().loc[names].to_numpy()
+    centres = refit.coordinates.groupby(labels).mean().loc[names].to_numpy()
     values = {
-        name: cohort.layers[name].analysed.loc[index[~seen]] for name in embedding.cohort.layers
+        name: cohort.layers[name].analysed.loc[index[~seen]] for name in refit.embedder.transforms
     }
-    placed = embedding.embedder.embed(values).loc[index[~seen]].to_numpy()
+    placed = refit.embedder.embed(values).loc[index[~seen]].to_numpy()
     subtype = np.zeros(len(index), dtype=np.int64)
     subtype[seen] = codes
     subtype[~seen] = np.square(placed[:, None] - centres).sum(axis=2).argmin(axis=1)

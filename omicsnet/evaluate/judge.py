@@ -1,6 +1,7 @@
 """The verdict on a set of subtypes."""
 
 from dataclasses import replace
+from functools import cache
 
 import pandas as pd
 
@@ -13,14 +14,13 @@ from omicsnet.cohort.references import References
 from omicsnet.evaluate.confounding import assess_confounding
 from omicsnet.evaluate.contribution import assess_contribution
 from omicsnet.evaluate.prognosis import assess_prognosis
-from omicsnet.evaluate.replication import assess_replication, refit
+from omicsnet.evaluate.replication import Refits, assess_replication
 from omicsnet.evaluate.results import Verdict
 from omicsnet.evaluate.selection import assess_selection
 from omicsnet.evaluate.sentences import on_contribution, on_replication, on_structure
 from omicsnet.settings.train import TrainSettings
 from omicsnet.training.discover import default_embedding, structure_evidence
 from omicsnet.training.results import Discovery
-from omicsnet.training.runtime import Runtime
 from omicsnet.wording import counted
 
 # Slices that agree less than this with refits to other patients are not repeatable at all.
@@ -34,11 +34,10 @@ def judge(
     settings: TrainSettings,
     *,
     references: References | None = None,
-    runtime: Runtime | None = None,
-    replicate: bool = True,
+    refits: Refits = lambda: ([], []),
 ) -> Verdict:
-    """Judge the subtypes of the clustered patients, or labels made anywhere (`replicate=False`)."""
-    references, runtime = references or References(), runtime or Runtime(settings.trainer)
+    """Judge the subtypes of the clustered patients, or, without `refits`, labels made anywhere."""
+    references = references or References()
     embedding, clustering = discovery.embedding, discovery.clustering
     k, seed, level = labels.nunique(), settings.seed, settings.verdict.level
     structure = None if clustering is None else clustering.structure
@@ -51,13 +50,11 @@ def judge(
     default = default_embedding(embedding, settings, references)
     evidence = structure_evidence(default, settings, references)
     structure = structure or evidence.assess(labels, seed)
-    seeds, resamples = refit(discovery, settings, references, runtime) if replicate else ([], [])
-    replication = assess_replication(labels, seeds, resamples) if seeds or resamples else None
-    if replication:
-        structure = _after_refits(structure, replication.resample_agreement)
+    # The refits may still be running, so they are asked for last.
+    refits = cache(refits)
     selection = None
     if embedding.screen is not None:
-        selection = assess_selection(cohort, discovery, resamples, settings, references)
+        selection = assess_selection(cohort, discovery, refits, settings, references)
     prognosis = assess_prognosis(
         cohort, labels, settings.prognosis, seed=seed, level=level, selection=selection
     )
@@ -70,6 +67,10 @@ def judge(
     )
     # A screen reports the layers' shares of its own codes.
     contribution = None if selection else assess_contribution(default, labels, seed=seed)
+    seeds, resamples = refits()
+    replication = assess_replication(labels, seeds, resamples) if seeds or resamples else None
+    if replication:
+        structure = _after_refits(structure, replication.resample_agreement)
     said = {
         "structure": on_structure(structure, k, clustering),
         "replication": on_replication(replication) if replication else "",

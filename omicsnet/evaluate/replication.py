@@ -1,8 +1,10 @@
 """Do the subtypes come back with another seed, and with other patients?"""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,27 @@ from omicsnet.cluster.gaps import MIN_GROUP
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.evaluate.results import Replication
-from omicsnet.progress import progress_bar
+from omicsnet.model.embedder import Embedder
+from omicsnet.parallel import in_background
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.categories import natural_order
+from omicsnet.training.devices import trains_after_fork
 from omicsnet.training.discover import discover
 from omicsnet.training.results import Discovery
 from omicsnet.training.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Refit:
+    """What a repeat of discovery found in the patients that it was given."""
+
+    labels: pd.Series
+    coordinates: pd.DataFrame
+    embedder: Embedder
+
+
+# Waits for the refits with other seeds, and for those without a fold.
+Refits = Callable[[], tuple[list[Refit], list[Refit]]]
 
 
 @dataclass(frozen=True)
@@ -49,14 +66,16 @@ def refit_settings(discovery: Discovery, settings: TrainSettings) -> TrainSettin
         layers=None,
         features=None,
         features_in=None,
+        autoencoder=settings.autoencoder.for_refit(),
         cluster=replace(settings.cluster, always_try_all=False, view=view),
     )
 
 
-def refit(
+@contextmanager
+def refitting(
     discovery: Discovery, settings: TrainSettings, references: References, runtime: Runtime
-) -> tuple[list[Discovery], list[Discovery]]:
-    """Repeat discovery from the raw layers: with other seeds, then with each fold left out."""
+) -> Iterator[Refits]:
+    """Start to repeat discovery from the raw layers: with other seeds, and without each fold."""
     embedding, again = discovery.embedding, refit_settings(discovery, settings)
     cohort, own = embedding.cohort, settings.verdict
     # Those who were clustered are dealt out evenly, and then the rest.
@@ -64,29 +83,35 @@ def refit(
         np.random.default_rng(settings.seed).permutation(len(cohort.patients))
     ]
     dealt = shuffled[np.argsort(~shuffled.isin(embedding.coordinates.index), kind="stable")]
-    resampled = [
-        cohort.subset(cohort.patients.drop(dealt[i :: own.refits])) for i in range(own.refits)
-    ]
-    seeds: list[Discovery] = []
-    resamples: list[Discovery] = []
-    jobs = [(cohort, seeds)] * own.seeds + [(part, resamples) for part in resampled]
-    with progress_bar("Refitting", len(jobs)) as advance:
-        for seed, (part, found) in enumerate(jobs, start=settings.seed + 1):
-            # A cohort that only just suffices is too small once a fold is left out.
-            with suppress(InputError):
-                own_settings, quiet = replace(again, seed=seed), runtime.for_refit(seed)
-                found.append(discover(part, own_settings, references=references, runtime=quiet))
-            advance(1)
-    return seeds, resamples
+    left_out = [dealt[:0]] * own.seeds + [dealt[i :: own.refits] for i in range(own.refits)]
+
+    def refit(without: pd.Index, seed: int) -> Refit | None:
+        part = cohort.subset(cohort.patients.drop(without)) if len(without) else cohort
+        quiet = runtime.for_refit(seed)
+        try:
+            found = discover(part, replace(again, seed=seed), references=references, runtime=quiet)
+        except InputError:  # a cohort that only just suffices is too small without a fold
+            return None
+        assert found.clustering is not None
+        return Refit(found.clustering.labels, found.embedding.coordinates, found.embedding.embedder)
+
+    def results() -> tuple[list[Refit], list[Refit]]:
+        found = pending.results("Refitting")
+        return list(filter(None, found[: own.seeds])), list(filter(None, found[own.seeds :]))
+
+    tasks = [partial(refit, *job) for job in zip(left_out, count(settings.seed + 1))]
+    divided = discovery.clustering is not None and discovery.clustering.k > 1
+    with in_background(tasks * divided, fork=trains_after_fork(settings.autoencoder)) as pending:
+        yield results
 
 
 def assess_replication(
-    labels: pd.Series, seeds: Sequence[Discovery], resamples: Sequence[Discovery]
+    labels: pd.Series, seeds: Sequence[Refit], resamples: Sequence[Refit]
 ) -> Replication:
     """Compare the run's subtypes with each refit's, on the patients that both clustered."""
     agreement, by_subtype, by_patient = {}, {}, {}
     for name, refits in {"seeds": seeds, "resamples": resamples}.items():
-        compared = [compare_labels(labels, r.clustering.labels) for r in refits if r.clustering]
+        compared = [compare_labels(labels, refit.labels) for refit in refits]
         agreement[name] = float(
             pd.Series([each.agreement for each in compared], dtype=float).mean()
         )

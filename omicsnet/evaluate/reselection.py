@@ -12,7 +12,6 @@ from omicsnet.cluster.kmeans import within_squares
 from omicsnet.cluster.partitions import partition
 from omicsnet.cluster.subtypes import find_subtypes
 from omicsnet.cohort.references import References
-from omicsnet.parallel import default_threads
 from omicsnet.progress import Stopwatch, progress_bar
 from omicsnet.settings.survival import ScreenSettings
 from omicsnet.settings.train import TrainSettings
@@ -20,6 +19,7 @@ from omicsnet.stats.arrays import Floats, Ints
 from omicsnet.stats.categories import encode
 from omicsnet.stats.cox import score_tests
 from omicsnet.stats.survival import logrank, sequential_p
+from omicsnet.threads import default_threads
 from omicsnet.training.discover import structure_evidence
 from omicsnet.training.results import Embedding
 from omicsnet.training.screen import select

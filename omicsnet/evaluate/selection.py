@@ -1,7 +1,7 @@
 """What can be said of subtypes whose features were chosen by survival."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 
 import pandas as pd
@@ -11,6 +11,7 @@ from omicsnet.cohort.references import References
 from omicsnet.evaluate.control import raw_feature_control
 from omicsnet.evaluate.held_out import held_out_survival
 from omicsnet.evaluate.outcomes import Control, HeldOutSurvival, Selection
+from omicsnet.evaluate.replication import Refits
 from omicsnet.evaluate.reselection import partitioner, reselection_test, shuffle_threads
 from omicsnet.evaluate.sentences import ratio_text
 from omicsnet.settings.train import TrainSettings
@@ -23,11 +24,11 @@ from omicsnet.wording import counted, listed, p_text, words
 def assess_selection(
     cohort: Cohort,
     discovery: Discovery,
-    refits: Sequence[Discovery],
+    refits: Refits,
     settings: TrainSettings,
     references: References,
 ) -> Selection:
-    """Judge a screened discovery of two or more subtypes. `refits` each left some patients out."""
+    """Judge a screened discovery of two or more subtypes."""
     embedding, screen = discovery.embedding, settings.screen
     assert (
         discovery.clustering and embedding.screen is not None and embedding.unscreened is not None
@@ -54,7 +55,6 @@ def assess_selection(
         screen.endpoint,
         p={name: float(p) for name, p in valid["p"].items()},
         permutations={name: int(count) for name, count in valid["permutations"].items()},
-        held_out=held_out_survival(cohort, labels, refits, screen.endpoint),
         contribution=contribution,
         independence=_independence(cohort, labels, screen.independent_of),
         controls={
@@ -63,6 +63,7 @@ def assess_selection(
             )
             for name in controls
         },
+        held_out=held_out_survival(cohort, labels, refits()[1], screen.endpoint),
         sentences=(),
     )
     return replace(selection, sentences=tuple(_sentences(selection, settings.verdict.level)))

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from omicsnet.progress import progress_bar
+from omicsnet.parallel import side_by_side
 from omicsnet.report.blocks import Block, Plot, Section, Table
 from omicsnet.report.sheet import render, to_figure
 from omicsnet.report.tsv import write_table
@@ -38,17 +39,18 @@ def write_files(
     blocks = [b for section in sections for b in section.blocks if isinstance(b, Plot | Table)]
     for name in ("figures", "tables"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    figures = {}
-    with progress_bar("Writing figures and tables", len(blocks)) as advance:
-        for block in blocks:
-            if isinstance(block, Table):
-                write_table(block.rows, folder / "tables" / f"{block.name}.tsv")
-            else:
-                figures[block.name] = svg = render(block.draw)
-                (folder / "figures" / f"{block.name}.svg").write_text(svg, encoding="utf-8")
-                if others:
-                    figure = to_figure(block.draw)
-                    for suffix in others:
-                        figure.savefig(folder / "figures" / f"{block.name}.{suffix}")
-            advance(1)
-    return figures
+
+    def write(block: Plot | Table) -> dict[str, str]:
+        if isinstance(block, Table):
+            write_table(block.rows, folder / "tables" / f"{block.name}.tsv")
+            return {}
+        svg = render(block.draw)
+        (folder / "figures" / f"{block.name}.svg").write_text(svg, encoding="utf-8")
+        if others:
+            figure = to_figure(block.draw)
+            for suffix in others:
+                figure.savefig(folder / "figures" / f"{block.name}.{suffix}")
+        return {block.name: svg}
+
+    drawn = side_by_side("Writing figures and tables", [partial(write, b) for b in blocks])
+    return {name: svg for figure in drawn for name, svg in figure.items()}

@@ -1,12 +1,15 @@
 """What to draw, and where. Nothing here is a result."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from omicsnet.errors import import_extra
+from omicsnet.parallel import side_by_side
 from omicsnet.prepare.components import principal_components
 from omicsnet.stats.arrays import Floats
 from omicsnet.stats.categories import natural_order
@@ -50,22 +53,33 @@ def similar_together(similarity: pd.DataFrame, groups: pd.Series) -> list[str]:
     return order
 
 
-def tsne(points: Floats, seed: int) -> Floats:
-    """Map the points to two dimensions by t-SNE."""
+def tsne(spaces: Sequence[Floats], seed: int) -> list[Floats]:
+    """Map each set of points to two dimensions by t-SNE."""
+    axes = (leading_axes(points, _AXES_BEFORE_MAPPING).astype(float) for points in spaces)
+    return _remembered(tuple((each.tobytes(), len(each)) for each in axes), seed)
+
+
+@lru_cache(maxsize=16)
+def _remembered(spaces: tuple[tuple[bytes, int], ...], seed: int) -> list[Floats]:
+    """The jobs of a sweep that share an embedding have the same maps."""
     from sklearn.manifold import TSNE
 
-    axes = leading_axes(points, _AXES_BEFORE_MAPPING)
+    tables = (np.frombuffer(cells).reshape(rows, -1).copy() for cells, rows in spaces)
+    return side_by_side("Mapping patients", [partial(_tsne, TSNE, axes, seed) for axes in tables])
+
+
+def _tsne(kind: Any, axes: Floats, seed: int) -> Floats:
     if not axes.any():
         return axes[:, :2]
     start = 1e-4 * axes[:, :2] / axes[:, 0].std()
     start += np.random.default_rng(seed).normal(0, 1e-6, start.shape)
-    perplexity = min(30, (len(points) - 1) / 3)
-    mapper = TSNE(perplexity=perplexity, init=start, max_iter=400, angle=0.8, random_state=seed)
+    perplexity = min(30, (len(axes) - 1) / 3)
+    mapper = kind(perplexity=perplexity, init=start, max_iter=400, angle=0.8, random_state=seed)
     return np.asarray(mapper.fit_transform(axes))
 
 
-def umap(points: Floats, seed: int) -> Floats:
-    """Map the points to two dimensions by UMAP."""
+def umap(spaces: Sequence[Floats], seed: int) -> list[Floats]:
+    """Map each set of points to two dimensions by UMAP."""
     with warnings.catch_warnings(action="ignore"):
         mapper = import_extra("umap", extra="umap").UMAP(random_state=seed, n_jobs=1, init="pca")
-        return np.asarray(mapper.fit_transform(leading_axes(points, _AXES_BEFORE_MAPPING)))
+        return [mapper.fit_transform(leading_axes(each, _AXES_BEFORE_MAPPING)) for each in spaces]

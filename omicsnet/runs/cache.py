@@ -7,6 +7,7 @@ import pickle
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,12 @@ class Cache:
     secret: bytes = field(default_factory=secrets.token_bytes, repr=False)
 
     def __call__(self, function: Callable[..., Any], *arguments: object) -> Any:
-        key = fingerprint((function.__module__, function.__qualname__, arguments))
+        content = function.__module__, function.__qualname__, arguments
+        return self.once(content, partial(function, *arguments))
+
+    def once(self, inputs: object, compute: Callable[[], Any]) -> Any:
+        """Call `compute`, unless it has been called for equal `inputs`."""
+        key = fingerprint(inputs)
         entry = self.folder / key
         self.folder.mkdir(mode=0o700, exist_ok=True)
         with FileLock(entry.with_suffix(".lock")):
@@ -38,7 +44,7 @@ class Cache:
                     signature, content = file.read(_SIGNATURE_BYTES), file.read()
                 if hmac.compare_digest(signature, self._sign(key, content)):
                     return pickle.loads(content)
-            result = function(*arguments)
+            result = compute()
             content = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
             with entry.open("wb") as file:
                 file.writelines([self._sign(key, content), content])

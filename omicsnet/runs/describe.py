@@ -32,10 +32,10 @@ from omicsnet.runs.record import is_record_of
 from omicsnet.runs.redo import as_trained, check_same_data, over_the_runs_own, restore
 from omicsnet.runs.result import Run
 from omicsnet.runs.stages import checked, described, on_one_scale
-from omicsnet.runs.threads import use_threads
 from omicsnet.runs.validation import validate_run
 from omicsnet.runs.write import write_into
 from omicsnet.settings.train import DescribeCommandSettings
+from omicsnet.threads import use_threads
 from omicsnet.training.discover import embed
 from omicsnet.training.results import Discovery
 from omicsnet.training.runtime import Runtime
@@ -81,7 +81,7 @@ def describe(
         # A run cannot be validated on the very patients that it was trained on.
         return describe(replace(settings, model=None, run=settings.model), cohort)
 
-    with use_threads(settings.threads, stopwatch):
+    with use_threads(settings.threads):
         results = checked(cohort, settings, Runtime(), stopwatch)
         if model is None:
             results = on_one_scale(results, Runtime(), stopwatch)
@@ -162,7 +162,7 @@ def _judged(
     embedding = embed(cohort, settings, references=references, runtime=runtime, stopwatch=stopwatch)
     discovery = Discovery(replace(embedding, notes=(*aside.notes, *embedding.notes)), None, aside)
     with stopwatch.stage("verdict"):
-        verdict = judge(cohort, labels, discovery, settings, references=references, replicate=False)
+        verdict = judge(cohort, labels, discovery, settings, references=references)
     layers = labelled.presence.apply(lambda has: ",".join(has.index[has]), axis=1)
     calls = pd.DataFrame({"subtype": everyone, "confidence": np.nan, "layers": layers})
     results = replace(results, labels=labels, discovery=discovery, verdict=verdict)

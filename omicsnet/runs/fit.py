@@ -59,6 +59,18 @@ def fit_subtypes(
     references, stopwatch = references or References(), stopwatch or Stopwatch()
     runtime = runtime or Runtime(settings.trainer, settings.seed)
     discovery = search(cohort, settings, references, runtime, stopwatch)
+    return call_everyone(cohort, discovery, settings, references, runtime, stopwatch)
+
+
+def call_everyone(
+    cohort: Cohort,
+    discovery: Discovery,
+    settings: TrainSettings,
+    references: References,
+    runtime: Runtime,
+    stopwatch: Stopwatch,
+) -> Fit:
+    """Train the classifiers, and give each of the cohort's patients a row."""
     fit = classify(discovery, settings, references=references, runtime=runtime, stopwatch=stopwatch)
     if fit.calls is None:
         return fit

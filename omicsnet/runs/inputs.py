@@ -19,10 +19,10 @@ from omicsnet.prepare.studies import without_small_studies
 from omicsnet.runs.cache import fingerprint
 from omicsnet.runs.folder import SUBTYPES, is_finished
 from omicsnet.runs.jobs import read_subtypes
-from omicsnet.runs.threads import default_threads
 from omicsnet.runs.within import members, with_parent_inputs
 from omicsnet.settings.predict import PredictSettings
 from omicsnet.settings.train import IN_MEMORY, TrainSettings
+from omicsnet.threads import default_threads
 from omicsnet.training.runtime import Runtime
 
 Settings = TypeVar("Settings", bound=TrainSettings)

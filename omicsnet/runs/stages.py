@@ -11,81 +11,95 @@ from omicsnet.describe.signatures import find_signatures
 from omicsnet.prepare.studies import study_of, without_study_effects
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
-from omicsnet.runs.fit import fit_subtypes
+from omicsnet.runs.fit import call_everyone
 from omicsnet.runs.result import Run
 from omicsnet.runs.summary import versions
 from omicsnet.runs.within import parent_model
 from omicsnet.settings.train import TrainSettings
+from omicsnet.training.inputs import check_classifier
+from omicsnet.training.results import Discovery
 from omicsnet.training.runtime import Runtime
+from omicsnet.training.search import search
 
 
 def analyse(
-    cohort: Cohort,
-    settings: TrainSettings,
+    results: Contents,
     references: References,
     runtime: Runtime,
     stopwatch: Stopwatch,
     labels: pd.Series | None = None,
 ) -> Run:
-    """Run the stages up to `settings.stop_after`. `labels` stands in for `settings.labels`."""
+    """Go on from the checks, up to `stop_after`. `labels` stands in for `settings.labels`."""
     from omicsnet.training.devices import settle_device
 
-    runtime, note = settle_device(runtime)  # refuses an absent GPU before any work
-    results = checked(cohort, settings, runtime, stopwatch)
+    settings, (runtime, note) = results.settings, settle_device(runtime)
     if settings.has_target:
         with stopwatch.stage("start"):
             from omicsnet.runs.learn import learn_target
 
         return learn_target(results, labels, references, runtime, stopwatch, note)
-    as_read, results = cohort, on_one_scale(results, runtime, stopwatch)
+    as_read, results = results.cohort, on_one_scale(results, runtime, stopwatch)
     cohort = results.cohort
-    fit = fit_subtypes(
-        cohort, settings, references=references, runtime=runtime, stopwatch=stopwatch
-    )
+    check_classifier(cohort, settings)
+    discovery = search(cohort, settings, references, runtime, stopwatch)
     if note:
-        embedding = replace(fit.discovery.embedding, notes=(note, *fit.discovery.embedding.notes))
-        fit = replace(fit, discovery=replace(fit.discovery, embedding=embedding))
-    results = replace(results, discovery=fit.discovery, assays=fit.assays)
-    if fit.discovery.clustering is None:
+        embedding = replace(discovery.embedding, notes=(note, *discovery.embedding.notes))
+        discovery = replace(discovery, embedding=embedding)
+    results = replace(results, discovery=discovery)
+    if discovery.clustering is None:
         return Run(results)
-    labels = fit.discovery.clustering.labels
-    results = replace(results, labels=labels, assigned=fit.labels.drop(labels.index))
-    run = Run(results, fit.calls, fit.model)
-    if fit.model is not None:
-        with stopwatch.stage("classify"):
-            run = replace(run, profile=find_signatures(fit.discovery.embedding.cohort, labels))
-            run = _with_panels(run, labels)
-        if run.model and settings.within.run:
-            levels = {"parent": parent_model(settings.within), "within": settings.within.subtype}
-            run = replace(run, model=replace(run.model, **levels))  # type: ignore[arg-type]
     if settings.stop_after not in (None, "verdict"):
-        return run
+        return _classified(results, discovery, references, runtime, stopwatch)
 
     from omicsnet.evaluate.held_out import assess_assigned
     from omicsnet.evaluate.judge import judge
+    from omicsnet.evaluate.replication import refitting
 
-    with stopwatch.stage("verdict"):
-        verdict = judge(
-            cohort, labels, fit.discovery, settings, references=references, runtime=runtime
-        )
-        if (
-            cohort.study is not None
-            and min(cohort.study[cohort.patients].nunique(), labels.nunique()) > 1
-        ):
-            from omicsnet.describe.recurrence import with_recurrence
-
-            verdict = with_recurrence(
-                verdict, as_read, fit.discovery, settings, references, runtime
-            )
-        results = replace(run.results, verdict=verdict)
-        run = replace(run, model=run.model and run.model.with_structure(verdict.structure))
-        if settings.screen.enabled and fit.model is not None:
-            embedding = fit.discovery.embedding
-            survival = assess_assigned(cohort, embedding, fit.model, fit.labels, settings)
+    labels = discovery.clustering.labels
+    # The refits take longest, so they go on beside all that does not need them.
+    with stopwatch.stage("verdict"), refitting(discovery, settings, references, runtime) as refits:
+        run = _classified(results, discovery, references, runtime, stopwatch)
+        results = run.results
+        if settings.stop_after is None:
+            results = described(results, references, stopwatch)
+        if settings.screen.enabled and run.model is not None and run.calls is not None:
+            called = run.calls["subtype"].dropna()
+            survival = assess_assigned(cohort, discovery.embedding, run.model, called, settings)
             results = replace(results, assigned_survival=survival)
-    if settings.stop_after is None:
-        results = described(results, references, stopwatch)
-    return replace(run, results=results)
+        verdict = judge(cohort, labels, discovery, settings, references=references, refits=refits)
+    if (
+        cohort.study is not None
+        and min(cohort.study[cohort.patients].nunique(), labels.nunique()) > 1
+    ):
+        from omicsnet.describe.recurrence import with_recurrence
+
+        with stopwatch.stage("verdict"):
+            verdict = with_recurrence(verdict, as_read, discovery, settings, references, runtime)
+    model = run.model and run.model.with_structure(verdict.structure)
+    return replace(run, results=replace(results, verdict=verdict), model=model)
+
+
+def _classified(
+    results: Contents,
+    discovery: Discovery,
+    references: References,
+    runtime: Runtime,
+    stopwatch: Stopwatch,
+) -> Run:
+    """Add the model, and a call for every patient."""
+    assert discovery.clustering is not None
+    settings, labels = results.settings, discovery.clustering.labels
+    fit = call_everyone(results.cohort, discovery, settings, references, runtime, stopwatch)
+    assigned = fit.labels.drop(labels.index)
+    results = replace(results, assays=fit.assays, labels=labels, assigned=assigned)
+    if (model := fit.model) is None:
+        return Run(results, fit.calls)
+    with stopwatch.stage("classify"):
+        if settings.within.run:
+            parent = parent_model(settings.within)
+            model = replace(model, parent=parent, within=settings.within.subtype)
+        profile = find_signatures(discovery.embedding.cohort, labels)
+        return _with_panels(Run(results, fit.calls, model, profile), labels)
 
 
 def checked(

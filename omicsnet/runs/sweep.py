@@ -15,10 +15,10 @@ from typing import Any
 
 from filelock import FileLock
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import DictConfig, OmegaConf
 
 from omicsnet.errors import InputError
-from omicsnet.parallel import default_threads, free_cores
 from omicsnet.runs.cache import Cache, fingerprint
 from omicsnet.runs.configure import Composer, config_errors, plain_values, to_settings
 from omicsnet.runs.folder import SWEEP_MARK, check_out, exclusive, is_finished, new_file, new_folder
@@ -37,7 +37,8 @@ from omicsnet.runs.jobs import (
 )
 from omicsnet.runs.overrides import render
 from omicsnet.runs.schema import flatten
-from omicsnet.settings.train import TrainSettings
+from omicsnet.settings.train import AFTER_EMBEDDING, TrainSettings
+from omicsnet.threads import default_threads, free_cores
 from omicsnet.training.runtime import Runtime
 from omicsnet.wording import listed
 
@@ -77,7 +78,8 @@ def run_sweep(setup: Composer[TrainSettings], arguments: Sequence[str]) -> Path:
         try:
             logging.getLogger("optuna").setLevel(logging.WARNING)
             with config_errors():
-                job = _Job(folder, Cache(scratch), threads, flatten(plain_values(config)))
+                values, reuses = flatten(plain_values(config)), _shares_encoders(config, overrides)
+                job = _Job(folder, Cache(scratch), threads, values, reuses)
                 setup.multirun(setup.config_name, job, overrides, False)
             failed = sorted((mark.stem for mark in scratch.glob("*.failed")), key=int)
         finally:
@@ -100,6 +102,7 @@ class _Job:
     threads: int
     # By dotted key: the settings before any is swept.
     base: dict[str, Any]
+    shares_encoders: bool
 
     def __call__(self, config: DictConfig) -> float:
         folder = self._claim(plain_values(config), HydraConfig.get().job.num)
@@ -148,7 +151,11 @@ class _Job:
             logger=replace(settings.logger, group=group),
         )
         with job_slot(self.cache.folder) as slot:
-            summary = run_training(settings, cache=self.cache, slot=slot).summary
+            embeddings = self.cache.once if self.shares_encoders else None
+            runtime = Runtime(
+                settings.trainer, settings.seed, cache=self.cache, embeddings=embeddings, slot=slot
+            )
+            summary = run_training(settings, runtime=runtime).summary
         found = f"k = {summary['k']}" if summary["k"] else "embedded"
         if target := summary["target"]:
             found = f"{target['metric']} {target['score']:.3f}"
@@ -171,6 +178,14 @@ class _Job:
             with new_file(folder / JOB) as unfinished:
                 unfinished.write_text(json.dumps(wanted, indent=2), encoding="ascii")
         return folder
+
+
+def _shares_encoders(config: DictConfig, overrides: list[str]) -> bool:
+    """Say whether the sweep varies a setting that comes after the embedding."""
+    parsed = OverridesParser.create().parse_overrides(overrides)
+    keys = [each.key_or_group for each in parsed if each.is_sweep_override()]
+    keys += OmegaConf.select(config, "hydra.sweeper.params") or ()
+    return any(key.lstrip("+").partition(".")[0] in AFTER_EMBEDDING for key in keys)
 
 
 def _subsets(settings: TrainSettings) -> list[list[str]]:

@@ -13,9 +13,9 @@ from omicsnet.runs.folder import HELD_OUT, SUBTYPES
 from omicsnet.runs.jobs import JOB, job_folders
 from omicsnet.runs.result import Run
 from omicsnet.runs.schema import flatten
-from omicsnet.runs.threads import environment
 from omicsnet.settings.train import TrainSettings
 from omicsnet.settings.trainer import LoggerSettings
+from omicsnet.threads import environment
 
 # Survival curves, maps and heatmaps are left out: each of their marks is a patient.
 _AGGREGATE_FIGURES = ("losses", "pac", "consensus_cdf", "assays", "scores")

@@ -8,24 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from omicsnet.cohort.data import Cohort
-from omicsnet.cohort.references import References
 from omicsnet.progress import Stopwatch
+from omicsnet.runs.begin import begin
 from omicsnet.runs.cache import fingerprint
 from omicsnet.runs.folder import open_run_folder
 from omicsnet.runs.inputs import (
-    check_settings_against,
     cohort_identity,
     find_labels,
     pinned,
-    training_inputs,
 )
 from omicsnet.runs.jobs import defining_values
 from omicsnet.runs.result import Run
 from omicsnet.runs.stages import analyse
-from omicsnet.runs.threads import use_threads
 from omicsnet.runs.tracking import Tracker, check_wandb, tracked
 from omicsnet.runs.write import write_into
 from omicsnet.settings.train import TrainSettings
+from omicsnet.threads import use_threads
 from omicsnet.training.runtime import EpochLogger, Runtime
 
 
@@ -34,22 +32,23 @@ def run_training(
     *,
     source: Any = None,
     labels: Any = None,
-    cache: Any = None,
-    slot: int = 0,
+    runtime: Runtime | None = None,
 ) -> Run:
     """Write a run folder. `source` and `labels` are held in memory, in place of files."""
     settings, stopwatch = pinned(settings), Stopwatch()
-    runtime = Runtime(settings.trainer, settings.seed, cache=cache, slot=slot)
+    runtime = runtime or Runtime(settings.trainer, settings.seed)
     check_wandb(settings.logger)
     # The tracker outlives the folder's claim, so that a failure to send cannot cost the run.
     with ExitStack() as tracking:
-        with open_run_folder(settings.out) as folder, use_threads(settings.threads, stopwatch):
-            cohort, references = _inputs(settings, source, runtime, stopwatch)
+        with open_run_folder(settings.out) as folder, ExitStack() as limits:
+            begun, references = begin(settings, source, runtime, stopwatch)
+            limits.enter_context(use_threads(settings.threads))
+            cohort = begun.cohort
             checkpoints = folder.checkpoints(_identity(settings, cohort, labels))
             tracker = tracking.enter_context(tracked(settings, folder.path))
             with _epoch_logger(folder.staging, tracker) as log_epoch:
                 runtime = replace(runtime, checkpoints=checkpoints, log_epoch=log_epoch)
-                run = analyse(cohort, settings, references, runtime, stopwatch, labels)
+                run = analyse(begun, references, runtime, stopwatch, labels)
             run = write_into(folder, run)
         if tracker is not None:
             tracker.log_run(run, folder.path)
@@ -60,18 +59,9 @@ def fit_in_memory(settings: TrainSettings, source: Any = None, labels: Any = Non
     """Run the same stages, and write nothing."""
     settings, stopwatch = pinned(settings), Stopwatch()
     runtime = Runtime(settings.trainer, settings.seed)
-    with use_threads(settings.threads, stopwatch):
-        cohort, references = _inputs(settings, source, runtime, stopwatch)
-        return analyse(cohort, settings, references, runtime, stopwatch, labels)
-
-
-def _inputs(
-    settings: TrainSettings, source: Any, runtime: Runtime, stopwatch: Stopwatch
-) -> tuple[Cohort, References]:
-    with stopwatch.stage("read"):
-        cohort, references = training_inputs(settings, runtime, source)
-        check_settings_against(cohort, settings, references)
-    return cohort, references
+    begun, references = begin(settings, source, runtime, stopwatch)
+    with use_threads(settings.threads):
+        return analyse(begun, references, runtime, stopwatch, labels)
 
 
 def _identity(settings: TrainSettings, cohort: Cohort, labels: Any) -> str:

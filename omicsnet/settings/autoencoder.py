@@ -1,8 +1,8 @@
 """The embedding."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal, Self
 
 from annotated_types import Interval, MinLen
 
@@ -54,7 +54,8 @@ class AutoencoderSettings:
     kind: Kind = "shared"
     # Encoder widths; the last is the size of the embedding, for `pca` too.
     widths: Annotated[list[Count], MinLen(1)] = field(default_factory=lambda: [256, 32])
-    # Networks that train as one batch; null is 4, but 1 for the papers' networks and your own.
+    # Networks that train as one batch; null is 4, but 1 for the papers' networks and your own,
+    # and 1 in the refits that test `shared`.
     members: Count | None = None
     # After each hidden layer.
     activation: Activation = "gelu"
@@ -126,6 +127,10 @@ class AutoencoderSettings:
     def ensemble_size(self) -> int:
         """The number of members."""
         return self.members or (4 if self.kind in _MASKING and self.network is None else 1)
+
+    def for_refit(self) -> Self:
+        """Beside the linear axes, one member shows what comes back, at a quarter of the cost."""
+        return replace(self, members=self.members or 1) if self.kind == "shared" else self
 
     def schedule(self, patients: int) -> tuple[int, int | None]:
         """Return the most epochs for this many training patients, and the patience."""

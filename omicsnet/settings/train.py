@@ -28,6 +28,11 @@ Ranking = Literal["replication", "gap"]
 # Stands in config.yaml for an input that was no file, so that a repeat asks for it.
 IN_MEMORY = "(given in Python)"
 Names = str | Annotated[list[str], MinLen(1)]
+# What an embedding does not depend on, but for a few of the `cluster` settings.
+AFTER_EMBEDDING = (
+    *("k", "cluster", "classifier", "verdict", "prognosis", "describe", "drivers", "panel"),
+    *("report", "logger", "rank_by", "stop_after", "out"),
+)
 # What only the search for subtypes reads.
 _DISCOVERY = (
     *("k", "rank_by", "screen", "cluster", "verdict", "prognosis", "describe", "drivers"),
@@ -141,6 +146,14 @@ class TrainSettings:
             prepare=replace(self.prepare, scaling=scaling, sex_chromosomes="keep"),
             autoencoder=replace(network, kind="linear") if network.kind == "shared" else network,
         )
+
+    def for_embedding(self) -> dict[str, Any]:
+        """Return the settings that an embedding, and the curves of its training, depend on."""
+        own = {name: value for name, value in vars(self).items() if name not in AFTER_EMBEDDING}
+        if self.autoencoder.pac_every:
+            return own | {"k": self.k, "cluster": self.cluster}
+        spanned = ("consensus", "refits", "resamples", "resample_share")
+        return own | {name: getattr(self.cluster, name) for name in spanned}
 
     def unread(self) -> dict[str, str]:
         """Map each dotted key or section that this method does not read to what would read it."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numba
 import pytorch_lightning as pl
 import torch
 from torch import Tensor, nn
@@ -12,6 +13,7 @@ from omicsnet.encoders.batch import Batch, Deviance
 from omicsnet.encoders.ensemble import Ensemble
 from omicsnet.encoders.streaming import StreamingLinear
 from omicsnet.settings.autoencoder import AutoencoderSettings
+from omicsnet.threads import default_threads
 from omicsnet.training.streaming_adam import StreamingAdam
 
 _OPTIMISERS = {"adam": torch.optim.Adam, "adamw": torch.optim.AdamW, "sgd": torch.optim.SGD}
@@ -71,12 +73,10 @@ class EncoderModule(pl.LightningModule):
 
     def on_train_start(self) -> None:
         # Streaming layers bring their own threads, against which torch's idle ones would spin.
-        self._threads = torch.get_num_threads()
+        # `FewThreads` gives torch its own back.
         if isinstance(self.trainer.optimizers[0], StreamingAdam):
+            numba.set_num_threads(min(default_threads(), numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
             torch.set_num_threads(1)
-
-    def on_train_end(self) -> None:
-        torch.set_num_threads(self._threads)
 
     def _optimiser(self) -> torch.optim.Optimizer:
         own, trainer = self.settings, self.trainer

@@ -19,6 +19,9 @@ from torch import Tensor
 
 from omicsnet.training.runtime import LOSSES
 
+# Weights times patients in a step: about ten milliseconds of one core.
+_WORK_PER_THREAD = 10**8
+
 
 class SeedEachEpoch(pl.Callback):
     """Makes an epoch's random draws depend on no earlier epoch, so a resumed fit repeats them."""
@@ -32,6 +35,20 @@ class SeedEachEpoch(pl.Callback):
         torch.default_generator.manual_seed(seed)
         if pl_module.device.type == "cuda":
             torch.cuda.manual_seed(seed)
+
+
+class FewThreads(pl.Callback):
+    """A small network gains nothing from threads, and beside a busy core they cost it tenfold."""
+
+    def __init__(self, batch_size: int) -> None:
+        self.batch_size, self._threads = batch_size, torch.get_num_threads()
+
+    def on_train_start(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        work = self.batch_size * sum(weights.numel() for weights in pl_module.parameters())
+        torch.set_num_threads(min(self._threads, 1 + work // _WORK_PER_THREAD))
+
+    def on_train_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        torch.set_num_threads(self._threads)
 
 
 class Recorder(Checkpoint):

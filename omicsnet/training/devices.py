@@ -6,6 +6,7 @@ import torch
 
 from omicsnet.errors import InputError
 from omicsnet.progress import console
+from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.training.runtime import Runtime
 
 
@@ -38,6 +39,14 @@ def settle_device(runtime: Runtime) -> tuple[Runtime, str | None]:
         console.print(note, markup=False)
     settings = replace(runtime.trainer, accelerator="gpu" if gpus else "cpu")
     return replace(runtime, trainer=settings), note
+
+
+def trains_after_fork(settings: AutoencoderSettings) -> bool:
+    """Say whether forked workers can train this encoder.
+
+    torch refuses where it has seen a GPU, and numba where a layer streams on its threads.
+    """
+    return not torch.accelerator.device_count() and settings.kind != "concatenated"
 
 
 def _problem(gpu: int) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import pandas as pd
 
@@ -44,14 +45,30 @@ def discover(
         cohort, notes = usable_layers(cohort, settings)
         patients = eligible_patients(cohort, settings)
         cluster = _screen_and_cluster(cohort, len(patients), settings, references, stopwatch)
-        prepared = prepare(cohort, patients, settings.prepare, references, runtime)
-        prepared = replace(prepared, notes=(*notes, *prepared.notes))
+    raw: list[Embedding] = []
+    found: list[Discovery] = []
 
-    def finish(embedding: Embedding) -> Discovery:
-        return cluster(replace(embedding, sex_linked=prepared.sex_linked))
+    def fit() -> Embedding:
+        with stopwatch.stage("prepare"):
+            prepared = prepare(cohort, patients, settings.prepare, references, runtime)
+            prepared = replace(prepared, notes=(*notes, *prepared.notes))
+
+        def finish(embedding: Embedding) -> Discovery:
+            raw.append(replace(embedding, sex_linked=prepared.sex_linked))
+            return cluster(raw[0])
+
+        found.append(fit_embedding(cohort, prepared, settings, runtime, finish))
+        # Whoever shares the embedding has the cohort already.
+        histories = found[0].embedding.histories
+        return replace(raw[0], histories=histories, cohort=cast(Cohort, None))
 
     with stopwatch.stage("embed"):
-        return fit_embedding(cohort, prepared, settings, runtime, finish)
+        inputs = cohort, patients, notes, references, settings.for_embedding()
+        embedding = fit() if runtime.embeddings is None else runtime.embeddings(inputs, fit)
+        if found:
+            return found[0]
+        runtime.replay(embedding.histories)
+    return cluster(replace(embedding, cohort=cohort))
 
 
 def _screen_and_cluster(

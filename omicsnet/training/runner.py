@@ -20,7 +20,13 @@ from pytorch_lightning.utilities.model_helpers import is_overridden
 from torch.multiprocessing.spawn import ProcessExitedException
 
 from omicsnet.progress import progress_bar
-from omicsnet.training.callbacks import AtomicCheckpointIO, BetweenEpochs, Recorder, SeedEachEpoch
+from omicsnet.training.callbacks import (
+    AtomicCheckpointIO,
+    BetweenEpochs,
+    FewThreads,
+    Recorder,
+    SeedEachEpoch,
+)
 from omicsnet.training.data import TensorData
 from omicsnet.training.devices import choose_gpus
 from omicsnet.training.distributed import LocalDDP, silence_lightning
@@ -85,7 +91,14 @@ def _fit(
     settings, (gpus, _) = runtime.trainer, choose_gpus(runtime)
     checkpoint = None if runtime.checkpoints is None else next(runtime.checkpoints)
     saving = BetweenEpochs(checkpoint, settings.checkpoint_seconds) if checkpoint else None
-    hooks = [SeedEachEpoch(runtime.seed), *callbacks, recorder.stopping, recorder, saving]
+    hooks = [
+        SeedEachEpoch(runtime.seed),
+        FewThreads(data.batch_size),
+        *callbacks,
+        recorder.stopping,
+        recorder,
+        saving,
+    ]
     trainer = pl.Trainer(
         accelerator="cuda" if gpus else "cpu",
         devices=gpus or settings.devices,

@@ -25,6 +25,8 @@ class Runtime:
     # A file for each network, in the order in which they train.
     checkpoints: Iterator[Path] | None = None
     cache: Callable[..., Any] | None = None
+    # The same for embeddings, which are large: set only where jobs differ in later settings.
+    embeddings: Callable[[object, Callable[[], Any]], Any] | None = None
     # Tells apart the jobs that run side by side, so that they take different GPUs.
     slot: int = 0
 
@@ -34,13 +36,24 @@ class Runtime:
             return function(*arguments)
         return cast(Result, self.cache(function, *arguments))
 
+    def replay(self, histories: Mapping[str, "History"]) -> None:
+        """Log the epochs of networks that another job trained, and pass over their checkpoints."""
+        for name, history in histories.items():
+            if self.checkpoints is not None:
+                next(self.checkpoints)
+            if self.log_epoch is not None:
+                for epoch, metrics in enumerate(history.losses.to_dict("records")):
+                    logged = {k: v for k, v in metrics.items() if k in LOSSES or pd.notna(v)}
+                    self.log_epoch(name, epoch, logged)
+
     def on_one_device(self) -> Self:
         """For networks too small to repay starting several processes."""
         return replace(self, trainer=replace(self.trainer, devices=1))
 
     def for_refit(self, seed: int) -> Self:
-        """For fits that only measure: one device, no log, no checkpoints and no cache."""
-        return type(self)(self.on_one_device().trainer, seed, slot=self.slot)
+        """For fits that only measure: one device, no log and no checkpoints."""
+        trainer = self.on_one_device().trainer
+        return type(self)(trainer, seed, embeddings=self.embeddings, slot=self.slot)
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ def _refit(task: Task, own: _Placer, others: pd.Index) -> _Placer | None:
     try:
         refit = embed(
             cohort.subset(cohort.patients.difference(others)),
-            settings,
+            replace(settings, autoencoder=settings.autoencoder.for_refit()),
             references=task.references,
             runtime=task.runtime.for_refit(settings.seed),
         )

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from omicsnet.cli.main import main
-from omicsnet.parallel import free_cores
 from omicsnet.runs.jobs import job_slot
+from omicsnet.threads import free_cores
 
 SLURM = pytest.mark.skipif("SLURM_CONF" not in os.environ, reason="needs .ci/slurm")
 

@@ -1,6 +1,6 @@
 """The embedding: how its networks trained, and where the patients lie in it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -98,7 +98,7 @@ def _maps(
     if len(patients) < _MIN_MAPPED:
         return
     spaces = _prepared_features(embedding, patients), embedding.coordinates.loc[patients].to_numpy()
-    mappers: dict[str, Callable[[Floats, int], Floats]] = {"t-SNE": layout.tsne}
+    mappers: dict[str, Callable[[Sequence[Floats], int], list[Floats]]] = {"t-SNE": layout.tsne}
     if settings.report.umap:
         mappers["UMAP"] = layout.umap
     whole = ", with every layer" if len(eligible) < len(everyone) else ""
@@ -107,7 +107,7 @@ def _maps(
         "Such maps exaggerate gaps, so they illustrate the subtypes and do not test them."
     )
     for method, mapper in mappers.items():
-        places = np.hstack([mapper(space, settings.seed) for space in spaces])
+        places = np.hstack(mapper(spaces, settings.seed))
         maps = pd.DataFrame(places, patients, ["before_1", "before_2", "after_1", "after_2"])
         name, title = method.lower().replace("-", ""), f"{method} before and after embedding"
         yield Plot(name, title, caption, partial(_draw_maps, maps, method, labels, palette))

@@ -1,38 +1,53 @@
-"""One thread count for torch, numba and Arrow, set where a command starts."""
+"""One thread count for torch, OpenMP, BLAS and Arrow, set where a command starts."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
+import joblib
 from threadpoolctl import threadpool_limits
 
-from omicsnet.parallel import default_threads
-from omicsnet.progress import Stopwatch
+# Beyond this, matrices of a cohort's size gain nothing.
+_MOST_BY_DEFAULT = 8
+
+
+def free_cores() -> int:
+    """Return the cores that this process may use, under its affinity, container and scheduler."""
+    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
+    cores: int = joblib.cpu_count()
+    return min(cores, int(granted)) if granted.isdigit() else cores
+
+
+def default_threads(parallel_jobs: int = 1) -> int:
+    """Return each job's share of the cores.
+
+    The machine's load is left out of this, so that a command gives the same result twice.
+    """
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    most = int(asked) if asked.isdigit() else _MOST_BY_DEFAULT
+    return 1 if most == 1 else max(1, min(most, free_cores() // parallel_jobs))
 
 
 @contextmanager
-def use_threads(threads: int | None, stopwatch: Stopwatch) -> Iterator[None]:
+def use_threads(threads: int | None) -> Iterator[None]:
     """Hold every numerical library to this many threads, and then put things back.
 
     BLAS gets one. NumPy and SciPy each have a pool whose idle threads spin, and on matrices of a
     cohort's size that costs the other pools several times what it gains.
     """
-    with stopwatch.stage("start"):
-        import numba
-        import pyarrow
-        import torch
+    import pyarrow
 
     threads = threads or default_threads()
     with ExitStack() as stack:
         # The variables reach the libraries that are loaded later, and spawned processes.
         variables = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(threads))
         stack.enter_context(environment(variables | {"OPENBLAS_NUM_THREADS": "1"}))
-        stack.callback(numba.set_num_threads, numba.get_num_threads())
-        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(threads)
         stack.callback(pyarrow.set_cpu_count, pyarrow.cpu_count())
         stack.enter_context(threadpool_limits({"openmp": threads, "blas": 1}))
-        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
-        torch.set_num_threads(threads)
         pyarrow.set_cpu_count(threads)
         yield
 
