@@ -1,11 +1,13 @@
 """Choosing K by the evidence for it."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import pandas as pd
 
 from omicsnet.cluster.results import REPLICATES, Structure
 from omicsnet.cluster.structure import Evidence, tightness_p
+from omicsnet.parallel import side_by_side
 from omicsnet.settings.cluster import ClusterSettings
 
 # Agreements this close differ by no more than their own error, so the fewer classes win.
@@ -44,9 +46,9 @@ def choose_by_evidence(
         reason = "No layer varies in any direction more than independent features would by chance."
         return Choice(1, reason, evidence.undivided())
     holding = [int(k) for k in agreement.index[agreement >= REPLICATES]]
-    found = {
-        k: evidence.assess(by_k[k], seed) for k in (agreement.index if whole_cohort else holding)
-    }
+    ks = list(agreement.index if whole_cohort else holding)
+    tests = [partial(evidence.assess, by_k[k], seed) for k in ks]
+    found = dict(zip(ks, side_by_side("Testing for gaps", tests, fork=whole_cohort), strict=True))
     table = pd.DataFrame(
         [(each.gap_p, each.kind) for each in found.values()], list(found), ["gap_p", "structure"]
     )

@@ -54,13 +54,16 @@ def hartigan(
             home = homes[point] = position if position < k else wanted[point]
             inertia[run] += norms[point]
             if position >= k:
-                product = totals[home, point] if is_gram else np.float32(0)
-                for column in range(0 if is_gram else width):
-                    product += totals[home, column] * table[point, column]
-                squares[home] += 2 * product + norms[point]
                 sizes[home] += 1
                 for column in range(width):
                     totals[home, column] += table[point, column]
+        squares[:] = 0
+        for position in range(drawn if is_gram else 0):
+            point = draws[run, position]
+            squares[homes[point]] += totals[homes[point], point]
+        for c in range(0 if is_gram else k):
+            for column in range(width):
+                squares[c] += totals[c, column] ** 2
 
         tolerance, stale[:] = _TOLERANCE * inertia[run] / drawn, True
         for _ in range(_MAX_SWEEPS):

@@ -10,6 +10,8 @@ from omicsnet.stats.arrays import Floats
 # Above this size a few passes of subspace iteration cost less than the exact decomposition.
 _EXACT_SIZE = 1200
 _PASSES = 4
+# Up to this size, all eigenpairs cost less than a choice of them.
+_ALL_PAIRS_SIZE = 128
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,11 @@ def principal_components(centred: Floats, count: int) -> Components:
 def leading_eigenpairs(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
     """Return the largest eigenvalues and their vectors, largest first, with fixed signs."""
     size = len(symmetric)
-    values, vectors = eigh(symmetric, subset_by_index=(max(size - count, 0), size - 1))
-    vectors = vectors * np.where((vectors**3).sum(axis=0) < 0, -1, 1)
+    if size <= _ALL_PAIRS_SIZE:
+        values, vectors = (part[..., -count:] for part in np.linalg.eigh(symmetric))
+    else:
+        values, vectors = eigh(symmetric, subset_by_index=(max(size - count, 0), size - 1))
+    vectors = vectors * np.where((vectors * vectors * vectors).sum(axis=0) < 0, -1, 1)
     return values[::-1].astype(float), vectors[:, ::-1].astype(float)
 
 

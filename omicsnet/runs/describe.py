@@ -31,7 +31,7 @@ from omicsnet.runs.jobs import read_summary
 from omicsnet.runs.record import is_record_of
 from omicsnet.runs.redo import as_trained, check_same_data, over_the_runs_own, restore
 from omicsnet.runs.result import Run
-from omicsnet.runs.stages import checked, described, on_one_scale
+from omicsnet.runs.stages import described, first_results, on_one_scale
 from omicsnet.runs.validation import validate_run
 from omicsnet.runs.write import write_into
 from omicsnet.settings.train import DescribeCommandSettings
@@ -82,7 +82,8 @@ def describe(
         return describe(replace(settings, model=None, run=settings.model), cohort)
 
     with use_threads(settings.threads):
-        results = checked(cohort, settings, Runtime(), stopwatch)
+        with stopwatch.stage("check"):
+            results = first_results(cohort, settings, check_cohort(cohort), stopwatch)
         if model is None:
             results = on_one_scale(results, Runtime(), stopwatch)
         else:  # The model reads the values as they are, but survival is still stratified.

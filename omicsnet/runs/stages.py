@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import pandas as pd
 
-from omicsnet.cohort.checks import check_cohort
+from omicsnet.cohort.checks import Finding
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
 from omicsnet.describe.signatures import find_signatures
 from omicsnet.prepare.studies import study_of, without_study_effects
 from omicsnet.progress import Stopwatch
 from omicsnet.report.contents import Contents
+from omicsnet.runs.begin import Inputs
 from omicsnet.runs.fit import call_everyone
 from omicsnet.runs.result import Run
 from omicsnet.runs.summary import versions
@@ -23,8 +24,8 @@ from omicsnet.training.search import search
 
 
 def analyse(
-    results: Contents,
-    references: References,
+    inputs: Inputs,
+    settings: TrainSettings,
     runtime: Runtime,
     stopwatch: Stopwatch,
     labels: pd.Series | None = None,
@@ -32,7 +33,8 @@ def analyse(
     """Go on from the checks, up to `stop_after`. `labels` stands in for `settings.labels`."""
     from omicsnet.training.devices import settle_device
 
-    settings, (runtime, note) = results.settings, settle_device(runtime)
+    references, (runtime, note) = inputs.references, settle_device(runtime)
+    results = first_results(inputs.cohort, settings, inputs.findings, stopwatch)
     if settings.has_target:
         with stopwatch.stage("start"):
             from omicsnet.runs.learn import learn_target
@@ -102,12 +104,10 @@ def _classified(
         return _with_panels(Run(results, fit.calls, model, profile), labels)
 
 
-def checked(
-    cohort: Cohort, settings: TrainSettings, runtime: Runtime, stopwatch: Stopwatch
+def first_results(
+    cohort: Cohort, settings: TrainSettings, findings: tuple[Finding, ...], stopwatch: Stopwatch
 ) -> Contents:
     """Start a run's results with the input checks. Its `seconds` follow the stopwatch."""
-    with stopwatch.stage("check"):
-        findings = runtime.cached(check_cohort, cohort)
     return Contents(
         cohort, settings, checks=findings, seconds=stopwatch.seconds, versions=versions()
     )

@@ -5,17 +5,19 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from omicsnet.errors import InputError
 from omicsnet.progress import console
 from omicsnet.runs.folder import HELD_OUT, SUBTYPES
 from omicsnet.runs.jobs import JOB, job_folders
-from omicsnet.runs.result import Run
 from omicsnet.runs.schema import flatten
 from omicsnet.settings.train import TrainSettings
 from omicsnet.settings.trainer import LoggerSettings
 from omicsnet.threads import environment
+
+if TYPE_CHECKING:
+    from omicsnet.runs.result import Run
 
 # Survival curves, maps and heatmaps are left out: each of their marks is a patient.
 _AGGREGATE_FIGURES = ("losses", "pac", "consensus_cdf", "assays", "scores")
@@ -77,7 +79,7 @@ class Tracker:
         self._defined.update(named)
         self._client.log(named | {axis: epoch})
 
-    def log_run(self, run: Run, folder: Path) -> None:
+    def log_run(self, run: "Run", folder: Path) -> None:
         """Send the results of a run whose files are in `folder`."""
         import pandas as pd
         import wandb

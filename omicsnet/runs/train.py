@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.progress import Stopwatch
@@ -18,13 +18,13 @@ from omicsnet.runs.inputs import (
     pinned,
 )
 from omicsnet.runs.jobs import defining_values
-from omicsnet.runs.result import Run
-from omicsnet.runs.stages import analyse
 from omicsnet.runs.tracking import Tracker, check_wandb, tracked
-from omicsnet.runs.write import write_into
 from omicsnet.settings.train import TrainSettings
 from omicsnet.threads import use_threads
 from omicsnet.training.runtime import EpochLogger, Runtime
+
+if TYPE_CHECKING:
+    from omicsnet.runs.result import Run
 
 
 def run_training(
@@ -33,7 +33,7 @@ def run_training(
     source: Any = None,
     labels: Any = None,
     runtime: Runtime | None = None,
-) -> Run:
+) -> "Run":
     """Write a run folder. `source` and `labels` are held in memory, in place of files."""
     settings, stopwatch = pinned(settings), Stopwatch()
     runtime = runtime or Runtime(settings.trainer, settings.seed)
@@ -41,27 +41,31 @@ def run_training(
     # The tracker outlives the folder's claim, so that a failure to send cannot cost the run.
     with ExitStack() as tracking:
         with open_run_folder(settings.out) as folder, ExitStack() as limits:
-            begun, references = begin(settings, source, runtime, stopwatch)
+            inputs = begin(settings, source, runtime, stopwatch)
+            from omicsnet.runs.stages import analyse
+            from omicsnet.runs.write import write_into
+
             limits.enter_context(use_threads(settings.threads))
-            cohort = begun.cohort
-            checkpoints = folder.checkpoints(_identity(settings, cohort, labels))
+            checkpoints = folder.checkpoints(_identity(settings, inputs.cohort, labels))
             tracker = tracking.enter_context(tracked(settings, folder.path))
             with _epoch_logger(folder.staging, tracker) as log_epoch:
                 runtime = replace(runtime, checkpoints=checkpoints, log_epoch=log_epoch)
-                run = analyse(begun, references, runtime, stopwatch, labels)
+                run = analyse(inputs, settings, runtime, stopwatch, labels)
             run = write_into(folder, run)
         if tracker is not None:
             tracker.log_run(run, folder.path)
     return run
 
 
-def fit_in_memory(settings: TrainSettings, source: Any = None, labels: Any = None) -> Run:
+def fit_in_memory(settings: TrainSettings, source: Any = None, labels: Any = None) -> "Run":
     """Run the same stages, and write nothing."""
     settings, stopwatch = pinned(settings), Stopwatch()
     runtime = Runtime(settings.trainer, settings.seed)
-    begun, references = begin(settings, source, runtime, stopwatch)
+    inputs = begin(settings, source, runtime, stopwatch)
+    from omicsnet.runs.stages import analyse
+
     with use_threads(settings.threads):
-        return analyse(begun, references, runtime, stopwatch, labels)
+        return analyse(inputs, settings, runtime, stopwatch, labels)
 
 
 def _identity(settings: TrainSettings, cohort: Cohort, labels: Any) -> str:
