@@ -88,8 +88,8 @@ def _left_out(discovery: Discovery) -> dict[str, str]:
     notes = [*discovery.set_aside.notes]
     if linked := discovery.embedding.sex_linked:
         notes.append(
-            f"Left out {counted(len(linked), 'feature')} of X and Y, or following sex "
-            f"({examples(linked, 3)}); prepare.sex_chromosomes changes that."
+            f"Left out {counted(len(linked), 'feature')} on the X or Y chromosome, or separating "
+            f"the sexes ({examples(linked, 3)}); prepare.sex_chromosomes changes that."
         )
     return {"left_out": " ".join(notes)} if notes else {}
 
@@ -98,7 +98,7 @@ def _after_refits(structure: Structure, agreement: float) -> Structure:
     """A gap that refits do not find may be chance, and slices that they never find are nothing."""
     if structure.kind == "distinct" and agreement < REPLICATES:
         cause = f"refits to other patients find other groups (agreement under {REPLICATES})"
-        remedy = "Try another k, or more patients."
+        remedy = "Fewer groups, or more patients, may give groups that come back."
         return suspect(structure, Artefact("chance", "", cause, remedy))
     if structure.kind == "continuum" and agreement < _RANDOM:
         pairs = structure.pairs.replace({"kind": {"continuum": "none"}})

@@ -7,6 +7,7 @@ import pandas as pd
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.references import References
+from omicsnet.evaluate.confounding import is_nested_in
 from omicsnet.evaluate.target_features import explain
 from omicsnet.evaluate.target_results import Assessment
 from omicsnet.evaluate.target_verdict import assess
@@ -20,9 +21,6 @@ from omicsnet.settings.train import TrainSettings
 from omicsnet.training.head import FittedHead, fit_head
 from omicsnet.training.head_inputs import encode_training_set
 from omicsnet.training.runtime import Runtime
-
-# The share of the errors in guessing a class that are left once the study is known.
-_GIVEN_AWAY = 0.1
 
 
 @dataclass(frozen=True)
@@ -57,11 +55,7 @@ def _erased(target: Target, study: pd.Series | None) -> dict[str, str]:
     """Warn of classes that the study gives away, since removing its effect removes them too."""
     if study is None or target.kind != "classes":
         return {}
-    counts = pd.crosstab(study, target.values["subtype"])
-    errors, without = (
-        counts.sum().sum() - best for best in (counts.max(axis=1).sum(), counts.sum().max())
-    )
-    if errors > _GIVEN_AWAY * without:
+    if not is_nested_in(study, target.values["subtype"]):
         return {}
     return {
         "caution": "The study all but gives the class away, so the two cannot be told apart, and "

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from omicsnet.cohort.checks import check_cohort
 from omicsnet.cohort.read import read_labels
 from omicsnet.cohort.references import References
 from omicsnet.errors import InputError

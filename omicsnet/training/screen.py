@@ -12,6 +12,7 @@ from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.arrays import Bools, Floats, Ints
 from omicsnet.stats.cox import fit_each, score_tests
 from omicsnet.training.results import Embedding
+from omicsnet.wording import endpoint_name
 
 
 def check_screen(cohort: Cohort, settings: TrainSettings) -> None:
@@ -49,7 +50,7 @@ def screen_embedding(embedding: Embedding, settings: ScreenSettings) -> Embeddin
     if passed.empty:
         failure = (
             f"No survival subtype was found: none of the {len(table):,} codes passed the Cox "
-            f"screen on {settings.endpoint}."
+            f"screen on {endpoint_name(settings.endpoint).lower()}."
         )
         return replace(embedding, failure=failure)
     embedder, kept = embedding.embedder, table["selected"]

@@ -11,6 +11,7 @@ from omicsnet.cohort.simulate import simulate_cohort
 from omicsnet.errors import InputError
 from omicsnet.evaluate.held_out import assess_assigned
 from omicsnet.evaluate.judge import judge
+from omicsnet.evaluate.replication import refitting
 from omicsnet.evaluate.reselection import partitioner, reselection_test
 from omicsnet.runs.configure import train_settings
 from omicsnet.runs.fit import classify
@@ -18,6 +19,7 @@ from omicsnet.settings.cluster import ClusterSettings
 from omicsnet.settings.survival import ScreenSettings
 from omicsnet.stats.survival import logrank
 from omicsnet.training.discover import discover
+from omicsnet.training.runtime import Runtime
 from omicsnet.training.screen import screen_table, select
 
 COHORT = simulate_cohort(
@@ -121,7 +123,8 @@ def test_the_narrowed_embedder_gives_the_clustered_coordinates(kind):
 
 
 def test_planted_survival_subtypes_are_confirmed_by_every_figure(discovery):
-    verdict = judge(COHORT, discovery.clustering.labels, discovery, SETTINGS)
+    with refitting(discovery, SETTINGS, References(), Runtime()) as refits:
+        verdict = judge(COHORT, discovery.clustering.labels, discovery, SETTINGS, refits=refits)
     selection, os = verdict.selection, verdict.prognosis.endpoints["os"]
 
     assert (os.test, os.p) == ("selection", 0.01)

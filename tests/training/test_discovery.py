@@ -7,12 +7,15 @@ from scipy.stats import chi2_contingency
 from sklearn.metrics import adjusted_rand_score
 
 from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.evaluate.judge import judge
+from omicsnet.evaluate.replication import refitting
 from omicsnet.evaluate.sentences import on_structure
 from omicsnet.runs.configure import train_settings
 from omicsnet.runs.fit import fit_subtypes
 from omicsnet.training.discover import discover, embed
+from omicsnet.training.runtime import Runtime
 
 PATIENTS = pd.Index([f"P{i:03}" for i in range(180)], name="sample")
 TRUTH = pd.Series(np.repeat([0, 1, 2], [80, 60, 40]), PATIENTS)
@@ -95,7 +98,8 @@ def test_noise_gives_one_group_but_a_fixed_k_is_honoured_and_judged():
     cohort, settings = alike(NOTHING), quick(k=3, verdict={"refits": 3, "seeds": 0})
 
     automatic, fixed = found(cohort), discover(cohort, settings)
-    verdict = judge(cohort, fixed.clustering.labels, fixed, settings)
+    with refitting(fixed, settings, References(), Runtime()) as refits:
+        verdict = judge(cohort, fixed.clustering.labels, fixed, settings, refits=refits)
 
     assert (automatic.k, automatic.structure.kind, set(automatic.labels)) == (1, "none", {"C1"})
     assert (fixed.clustering.k, verdict.structure.kind) == (3, "none")
@@ -118,7 +122,8 @@ def test_the_verdict_credits_the_layers_that_carry_the_subtypes():
     cohort, settings = cohort_of(mrna=GROUPS, mirna=GROUPS, rppa=NOTHING), quick()
     discovery = discover(cohort, settings)
 
-    verdict = judge(cohort, discovery.clustering.labels, discovery, settings)
+    with refitting(discovery, settings, References(), Runtime()) as refits:
+        verdict = judge(cohort, discovery.clustering.labels, discovery, settings, refits=refits)
 
     assert verdict.sentences["structure"].startswith("The 3 subtypes are distinct")
     assert verdict.replication.resample_agreement > 0.98
@@ -138,7 +143,7 @@ def test_a_planted_batch_is_named_and_removing_it_uncovers_the_subtypes():
     settings = quick(k=2)
     discovery = discover(cohort, settings)
 
-    verdict = judge(cohort, discovery.clustering.labels, discovery, settings, replicate=False)
+    verdict = judge(cohort, discovery.clustering.labels, discovery, settings)
 
     assert "batch" in verdict.sentences["confounding"]
     assert verdict.confounding.table.set_index("variable").loc["batch", "confounded"]
