@@ -31,7 +31,7 @@ def judged(cohort, **settings):
     [
         ("duplicates", "Set aside 80 samples nearly identical"),
         ("normals", "that sample_type calls normal tissue"),
-        ("sex", "of X and Y, or following sex"),
+        ("sex", "X or Y chromosome, or separating"),
     ],
 )
 def test_what_can_be_taken_out_is_and_the_verdict_says_so(artefact, said):
