@@ -140,7 +140,9 @@ def described(results: Contents, references: References, stopwatch: Stopwatch) -
             assigned=results.assigned,
             seed=settings.seed,
         )
-        drivers = find_drivers(cohort, labels, settings.drivers, seed=settings.seed)
+        drivers = find_drivers(
+            cohort, labels, settings.drivers, references=references, seed=settings.seed
+        )
     return replace(results, description=description, drivers=drivers)
 
 

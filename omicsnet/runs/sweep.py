@@ -37,6 +37,7 @@ from omicsnet.runs.jobs import (
 )
 from omicsnet.runs.overrides import render
 from omicsnet.runs.schema import flatten
+from omicsnet.runs.values import as_path
 from omicsnet.settings.train import AFTER_EMBEDDING, TrainSettings
 from omicsnet.threads import default_threads, free_cores
 from omicsnet.training.runtime import Runtime
@@ -63,7 +64,7 @@ def run_sweep(setup: Composer[TrainSettings], arguments: Sequence[str]) -> Path:
     overrides = setup.overrides(arguments, sweep=True)
     config = setup.compose(overrides, sweep=True)
     base = to_settings(config, launching=True)
-    folder = new_folder("sweep") if base.out is None else Path(base.out).expanduser()
+    folder = new_folder("sweep") if base.out is None else as_path("out", base.out)
     if not (folder / SWEEP_MARK).exists() and not job_folders(folder):
         check_out(folder)
     if OmegaConf.select(config, "hydra.sweeper.params.layers") == "subsets":

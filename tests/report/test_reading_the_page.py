@@ -300,6 +300,16 @@ def test_a_sweep_spells_out_its_endpoints(show, tmp_path):
     assert list(rows) == ["Run", "PAC", "Progression-free interval p"]
 
 
+@pytest.mark.parametrize(
+    ("name", "figure"), [("discovery", "loadings"), ("supervised", "features")]
+)
+def test_a_models_probes_carry_their_genes(show, name, figure):
+    probes = [label for label in labels_of(show(name), figure) if label.startswith("cg")]
+
+    assert probes
+    assert all(re.match(r"cg0+(\d) \(METH\1\)", probe) for probe in probes)
+
+
 def test_a_named_gene_is_shown_by_its_protein_and_its_band(show):
     page = show("discovery")
 

@@ -62,7 +62,7 @@ def _replication(replication: Replication, palette: Palette) -> Iterator[Block]:
     yield Table("replication", "Replication by subtype", rows)
     rows = replication.by_patient.reset_index(names="sample")
     caption = "The share of repeated analyses in which a patient kept their subtype, lowest first."
-    excerpt = rows.sort_values("resamples", kind="stable").head(100)
+    excerpt = rows.sort_values("resamples", kind="stable")
     yield Table("replication_by_patient", "Replication by patient", rows, caption, excerpt=excerpt)
 
 

@@ -1,10 +1,12 @@
 """Which features and which layers make each axis of the embedding."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
+from omicsnet.describe.results import Markers, with_gene
 from omicsnet.model.loadings import Loadings
 from omicsnet.report.blocks import Block, Plot, Table, Text
 from omicsnet.report.charts.matrix import matrix
@@ -32,7 +34,7 @@ def _draw_features(layers: Mapping[str, pd.DataFrame], sheet: Sheet) -> None:
     for name, table in layers.items():
         sizes = table.abs()
         leaders = [f for axis in table for f in sizes[axis].nlargest(_DRAWN_FEATURES).index]
-        values = table.loc[list(dict.fromkeys(leaders))].rename(index=partial(short, limit=20))
+        values = table.loc[list(dict.fromkeys(leaders))].rename(index=partial(short, limit=24))
         reach = float(f"{sizes.max(axis=None):.2g}")
         options = {"key": "Loading", "title": heading(name), "cell": (0.2, 0.14)}
         matrix(sheet, values, limits=(-reach, reach), **options)  # type: ignore[arg-type]
@@ -51,6 +53,18 @@ def _leaders(found: Loadings, axes: pd.Index) -> pd.DataFrame:
         for axis in axes
         for name, table in found.features.items()
         if (own := table[axis]).any()
+    )
+
+
+def _with_genes(found: Loadings, contents: Contents) -> Loadings:
+    """The table of markers already holds each probe's gene."""
+    markers = contents.description.markers if contents.description else None
+    if not isinstance(markers, Markers):
+        return found
+    rows = markers.table[["feature", "gene"]].drop_duplicates("feature")
+    names = {feature: with_gene(feature, gene) for feature, gene in rows.to_numpy()}
+    return replace(
+        found, features={n: own.rename(index=names) for n, own in found.features.items()}
     )
 
 
@@ -79,11 +93,12 @@ def loading_blocks(contents: Contents) -> Iterator[Block]:
     )
     title = "Layers and axes"
     yield Plot("variance_explained", title, caption, partial(_draw_layers, found, axes))
-    layers = {n: own[drawn] for n, own in found.features.items() if own[drawn].any(axis=None)}
+    named = _with_genes(found, contents)
+    layers = {n: own[drawn] for n, own in named.features.items() if own[drawn].any(axis=None)}
     if layers:
         caption = f"In each layer, the {_DRAWN_FEATURES} features that weigh most on each axis."
         yield Plot("loadings", "Features and axes", caption, partial(_draw_features, layers))
-    yield Table("leading_loadings", "The leading features of each axis", _leaders(found, axes))
+    yield Table("leading_loadings", "The leading features of each axis", _leaders(named, axes))
     every = pd.concat(found.features, names=["layer"]).astype("float32").reset_index()
     yield Table("loadings", f"Loadings on these {len(axes)} axes", every, show="file")
     yield Table("variance_explained", "Variance explained", explained.reset_index(), show="file")

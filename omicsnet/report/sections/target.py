@@ -1,11 +1,16 @@
 """The page of a run with a target: the scores, and what the model rests on."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from omicsnet.cohort.references import References
+from omicsnet.describe.genes import first_genes
+from omicsnet.describe.results import with_gene
 from omicsnet.evaluate.target_results import MODEL, Assessment, Explanation
 from omicsnet.model.head import CLINICAL, LAYER, OMICS, PANEL, PLAIN
 from omicsnet.report.blocks import Block, Plot, Section, Table, Text, notes, section
@@ -34,12 +39,29 @@ def target_sections(contents: Contents, found: Assessment, palette: Palette) -> 
     yield section("verdict", "Verdict", verdict_blocks(contents, palette))
     yield section("scores", "Against simpler models", _score_blocks(found))
     yield section("predictions", "Held-out predictions", fit_blocks(found, palette))
-    if explanation := found.explanation:
+    if found.explanation:
+        explanation = _with_genes(found.explanation, contents)
         yield section("drivers", "What drives the model", _drivers(found, explanation, palette))
         tolerance = contents.settings.panel.tolerance
         yield section("panel", "The smallest panel", _panel(found, explanation, tolerance))
     yield section("inputs", "Input checks", [*input_blocks(contents), *notes(found.notes)])
     yield section("methods", "Methods", target_method_blocks(contents, found))
+
+
+def _with_genes(explanation: Explanation, contents: Contents) -> Explanation:
+    place = contents.settings.reference
+    references = References(None if place is None else Path(place))
+
+    def added(rows: pd.DataFrame) -> pd.DataFrame:
+        rows = rows.assign(gene="")
+        for name, layer in contents.cohort.layers.items():
+            if (own := rows["layer"] == name).any():
+                features = pd.Index(rows.loc[own, "feature"])
+                rows.loc[own, "gene"] = first_genes(layer, features, references).to_numpy()
+        return rows
+
+    features, panel = added(explanation.features), added(explanation.panel)
+    return replace(explanation, features=features, panel=panel)
 
 
 def _named(scores: pd.DataFrame) -> pd.DataFrame:
@@ -91,7 +113,8 @@ def _draw_features(features: pd.DataFrame, unit: str, sheet: Sheet) -> None:
             ax, 0 * y, effects, y - 0.36, y + 0.36, [HIGH if e > 0 else LOW for e in effects]
         )
         tags = [f" ({words(layer)})" if several else "" for layer in own["layer"]]
-        label_rows(ax, [short(f, 20) + tag for f, tag in zip(own["feature"], tags, strict=True)])
+        names = map(with_gene, own["feature"], own["gene"])
+        label_rows(ax, [short(name, 24) + tag for name, tag in zip(names, tags, strict=True)])
         for row, share in enumerate(own["folds_agreeing"]):
             beside(ax, row, f"{share:.0%}", right=True, size=7)
         reach = 1.05 * np.abs(effects).max() or 1
@@ -133,7 +156,8 @@ def _panel(found: Assessment, explanation: Explanation, tolerance: float) -> Ite
     scores = _named(found.scores[(names == MODEL) | names.str.startswith(PANEL)])
     beside_them = ", with the covariates," if found.covariates else ""
     within = f"within {tolerance:g} of the model's held-out {found.metric}"
-    size, features = counted(len(panel), "feature"), ", ".join(panel["feature"])
+    size = counted(len(panel), "feature")
+    features = ", ".join(map(with_gene, panel["feature"], panel["gene"]))
     if explanation.suffices:
         yield Text(f"A ridge model of {size}{beside_them} comes {within}: {features}.")
     else:
