@@ -13,7 +13,7 @@ from omicsnet.cluster.gaps import MIN_GROUP, TELLS_APART, measure_valley
 from omicsnet.cohort.data import Cohort, Layer
 from omicsnet.prepare.components import principal_components
 from omicsnet.prepare.sex import sex_of
-from omicsnet.stats.arrays import Bools, Floats
+from omicsnet.stats.arrays import Bools, Floats, distinct_rows
 from omicsnet.stats.categories import stratified_folds
 from omicsnet.stats.groups import group_moments
 from omicsnet.wording import words
@@ -85,7 +85,7 @@ def patient_variables(cohort: Cohort) -> Iterator[tuple[str, str, pd.Series]]:
         yield name, "technical", cohort.clinical[name]
     if "sex" not in cohort.roles.technical and (sex := sex_of(cohort)) is not None:
         yield "sex", "sex", sex
-    patterns = np.unique(cohort.presence, axis=0, return_inverse=True)[1]
+    patterns = distinct_rows(cohort.presence.to_numpy())[1]
     yield "missing layers", "missing layers", pd.Series(patterns.astype(str), cohort.patients)
 
 
@@ -124,7 +124,8 @@ class Explanations:
 
     @cached_property
     def _variables(self) -> list[tuple[str, str, pd.Series]]:
-        return list(patient_variables(self.cohort))
+        found = patient_variables(self.cohort)
+        return [(name, kind, in_order(values.dropna())) for name, kind, values in found]
 
     def _has_diagnosis(self, second: pd.Series) -> bool:
         columns = (self.cohort.clinical[name] for name in biological_columns(self.cohort))
@@ -133,12 +134,16 @@ class Explanations:
     def _shows(self, name: str, second: pd.Series) -> bool:
         """A faint split may lie below the components that stand above noise."""
         if name in self.scores:
-            scores, groups = self.scores[name].align(second, join="inner", axis=0)
+            rows = np.sort(self.scores[name].index.get_indexer(second.index))
+            scores = self.scores[name].iloc[rows[rows >= 0]]
+            groups = second[scores.index]
             if measure_valley(scores.to_numpy(), groups.to_numpy()).accuracy >= TELLS_APART:
                 return True
         values = self.cohort.layers[name].analysed
-        groups = second[second.index.isin(values.index)]
-        cells = values.loc[groups.index, list(self.features[name])].to_numpy(np.float64)
+        groups = _among(second, values.index)
+        rows = values.index.get_indexer(groups.index)
+        columns = values.columns.get_indexer(self.features[name])
+        cells = values.to_numpy()[np.ix_(rows, columns)].astype(np.float64)
         by_chance = np.sqrt((1 / groups.value_counts()).sum()) / 4
         return _ridge_accuracy(cells, groups.to_numpy()) >= min(TELLS_APART, 0.5 + 3 * by_chance)
 
@@ -172,15 +177,20 @@ def _ridge_accuracy(cells: Floats, group: Bools) -> float:
     return float(called[group].mean() + (~called[~group]).mean()) / 2
 
 
+def _among(second: pd.Series, patients: pd.Index) -> pd.Series:
+    # Unlike `isin`, this hashes the many patients once and for all.
+    return second[patients.get_indexer(second.index) >= 0]
+
+
 def _has_both(second: pd.Series, patients: pd.Index) -> bool:
-    measured = second[second.index.isin(patients)]
+    measured = _among(second, patients).to_numpy()
     return bool(min(measured.sum(), (~measured).sum()) >= MIN_GROUP)
 
 
 def _flaw(layer: Layer, second: pd.Series) -> Artefact | None:
     """Return what, within one layer, would split the patients so without any subtype."""
     name = layer.name
-    second = second[second.index.isin(layer.patients)]
+    second = _among(second, layer.patients)
     step = max(1, layer.values.shape[1] // 2000)
     cells = layer.values.to_numpy()[layer.patients.get_indexer(second.index), ::step]
     group = second.to_numpy()
@@ -195,10 +205,13 @@ def _flaw(layer: Layer, second: pd.Series) -> Artefact | None:
     lost = abs(undetected[group].mean() - undetected[~group].mean()) > 1 - _NEARLY_ALL
     if layer.scale in ("counts", "linear"):
         cells = np.log2(cells.clip(min=0) + 1)
-    shift = pd.DataFrame(cells).groupby(group).mean().diff().iloc[1].dropna()
+    moments = group_moments(cells, group.astype(int), groups=2)
+    shift = np.diff(moments.means, axis=0)[0, moments.counts.all(axis=0)]
     # Tumours do gain or lose methylation all over the genome.
     level = (
-        layer.kind != "methylation" and max((shift > 0).mean(), (shift < 0).mean()) >= _NEARLY_ALL
+        layer.kind != "methylation"
+        and len(shift) > 0
+        and max((shift > 0).mean(), (shift < 0).mean()) >= _NEARLY_ALL
     )
     signs = [undetected] * bool(lost) + [np.nan_to_num(cells).mean(axis=1)] * bool(level)
     if not signs or _best_cut(np.column_stack(signs), group).max() < _EXPLAINS:
@@ -243,10 +256,10 @@ def _differing(layer: Layer, second: pd.Series) -> pd.Index:
 
 def _accuracy(values: pd.Series, second: pd.Series) -> float:
     """Return the balanced accuracy with which a variable tells the two groups apart."""
-    known = values.reindex(second.index).dropna()
-    if len(known) < len(second) / 2 or not _has_both(second, known.index):
+    known = values.reindex(second.index)
+    known, group = known.dropna(), second.to_numpy()[known.notna()]
+    if len(known) < len(second) / 2 or min(group.sum(), (~group).sum()) < MIN_GROUP:
         return 0.5
-    group = second[known.index].to_numpy()
     # Each patient is called by the others of their level, so that many small levels prove nothing.
     levels = pd.factorize(known)[0]
     votes = np.where(group, 1 / group.sum(), -1 / (~group).sum())

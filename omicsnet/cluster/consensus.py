@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from omicsnet.cluster.algorithms import fit_labels
 from omicsnet.cluster.kernels import UNDRAWN, count_matches
-from omicsnet.cluster.kmeans import PointSet, draw_points, sample_size
+from omicsnet.cluster.kmeans import PointSet, draw_points, nearest, sample_size
 from omicsnet.parallel import in_threads
 from omicsnet.progress import progress_bar
 from omicsnet.stats.arrays import Floats, Ints
@@ -107,15 +107,22 @@ def find_consensus(
     if len(tasks) == 1:
         tasks = [(view, [job]) for view, jobs in tasks for job in reversed(jobs)]
     calls = {k: np.empty((resamples, points), np.int8) for k in views}
+    step = -(-resamples // _PLACING_DRAWS)
 
     def cluster(task: tuple[Floats, list[tuple[int, Ints]]]) -> None:
         view, jobs = task
-        run = partial(_estimator, base, view, seed)
-        if base is None:
-            ready = PointSet.from_coordinates(view, many_runs=not sampled)
-            run = partial(_on_samples if sampled else _on_draws, ready, starts or {})
+        ready = PointSet.from_coordinates(view, many_runs=not sampled) if base is None else None
         for k, runs in jobs:
-            calls[k][runs] = run(draws[runs], k)
+            tries = (starts or {}).get(k, 1)
+            if ready is None:
+                calls[k][runs] = _estimator(base, view, seed, draws[runs], k)
+            elif not sampled:
+                calls[k][runs] = _on_draws(ready, tries, draws[runs], k)
+            else:
+                of_anchors = ready.table[anchors]
+                for run, means in zip(runs, _on_samples(ready, tries, draws[runs], k), strict=True):
+                    rows, table = (anchors, of_anchors) if run % step else (..., ready.table)
+                    calls[k][run, rows] = nearest(table, means)
         advance(1)
 
     def tally(k: int) -> Consensus:
@@ -123,7 +130,7 @@ def find_consensus(
             matrix = count_matches(calls[k].take(anchors, axis=1)) / together
         found = Consensus(matrix, anchors, _partition(matrix, k, seed))
         if len(anchors) < points:
-            found = replace(found, calls=calls[k][:: -(-resamples // _PLACING_DRAWS)].copy())
+            found = replace(found, calls=calls[k][::step].copy())
             labels = np.nan_to_num(found.affinity(found.labels, k)).argmax(axis=1)
             labels[anchors] = found.labels
             found = replace(found, labels=labels)
@@ -135,9 +142,9 @@ def find_consensus(
         return dict(zip(sorted(views), in_threads(tally, sorted(views)), strict=True))
 
 
-def _on_draws(points: PointSet, starts: Mapping[int, int], draws: Ints, k: int) -> Ints:
+def _on_draws(points: PointSet, starts: int, draws: Ints, k: int) -> Ints:
     labels, inertia = points.cluster(draws, k)
-    for start in range(1, starts.get(k, 1)):
+    for start in range(1, starts):
         again, tighter = points.cluster(np.roll(draws, start * k, axis=1), k)
         labels, inertia = (
             np.where((tighter < inertia)[:, None], again, labels),
@@ -146,13 +153,10 @@ def _on_draws(points: PointSet, starts: Mapping[int, int], draws: Ints, k: int) 
     return labels
 
 
-def _on_samples(points: PointSet, starts: Mapping[int, int], draws: Ints, k: int) -> Ints:
+def _on_samples(points: PointSet, starts: int, draws: Ints, k: int) -> list[Floats]:
     order = np.arange(draws.shape[1], dtype=np.uint32)
-    orders = np.array([np.roll(order, start * k) for start in range(starts.get(k, 1))])
-    labels = np.empty((len(draws), len(points.norms)), np.int8)
-    for run, rows in enumerate(draws):
-        labels[run] = points.from_sample(rows, orders, k)
-    return labels
+    orders = np.array([np.roll(order, start * k) for start in range(starts)])
+    return [points.centres_of(rows, orders, k) for rows in draws]
 
 
 def _estimator(base: Any, coordinates: Floats, seed: int, draws: Ints, k: int) -> Ints:
@@ -178,8 +182,8 @@ def _from_wards_tree(gram: Floats, k: int) -> Ints:
     for _ in range(_LLOYD_STEPS):
         weights = np.eye(k)[labels] / np.bincount(labels)
         products = gram @ weights
-        nearest = np.argmin((weights * products).sum(axis=0) - 2 * products, axis=1)
-        labels = nearest if len(np.unique(nearest)) == k else labels
+        moved = np.argmin((weights * products).sum(axis=0) - 2 * products, axis=1)
+        labels = moved if len(np.unique(moved)) == k else labels
     return labels
 
 

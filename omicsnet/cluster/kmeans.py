@@ -49,22 +49,19 @@ class PointSet:
     def best_partition(self, k: int, *, seed: int, starts: int = 20) -> Ints:
         """Return the labels of the tightest of several runs: on all the points, or on a sample."""
         rng, points = np.random.default_rng(seed), len(self.norms)
-        size = points if self.is_gram else min(points, sample_size(k, 2 * _SAMPLE))
+        size = points if self.is_gram else min(points, sample_size(k, _SAMPLE))
         draws = draw_points(size, size, starts, rng)
         if size < points:
             rows = rng.choice(points, size, replace=False)
-            return settle(self.table, self.from_sample(rows, draws, k))
+            return settle(self.table, nearest(self.table, self.centres_of(rows, draws, k)))
         labels, inertia = self.cluster(draws, k)
         return np.asarray(labels[np.argmin(inertia)], np.int64)
 
-    def from_sample(self, rows: Ints, orders: Ints, k: int) -> Ints:
-        """Cluster `rows` in each of `orders`. All points join the tightest run's nearest centre."""
-        sample = type(self)(self.table[rows], False, self.norms[rows])
+    def centres_of(self, rows: Ints, orders: Ints, k: int) -> Floats:
+        """Cluster `rows` in each of `orders`, and return the centres of the tightest run."""
+        sample = type(self)(self.table.take(rows, axis=0), False, self.norms[rows])
         labels, inertia = sample.cluster(orders, k)
-        own = labels[np.argmin(inertia)]
-        found = _nearest(self.table, centres(sample.table, own))
-        found[rows] = own
-        return found
+        return centres(sample.table, labels[np.argmin(inertia)])
 
 
 def sample_size(k: int, least: int) -> int:
@@ -105,14 +102,15 @@ def settle(coordinates: Floats, labels: Ints) -> Ints:
     """Move points to their nearest centre until none moves, short of emptying a cluster."""
     for _ in range(_MAX_SETTLING_STEPS):
         means = centres(coordinates, labels)
-        nearest = _nearest(coordinates, means)
-        if np.array_equal(nearest, labels) or not np.bincount(nearest, minlength=len(means)).all():
+        moved = nearest(coordinates, means)
+        if np.array_equal(moved, labels) or not np.bincount(moved, minlength=len(means)).all():
             break
-        labels = nearest
+        labels = moved
     return labels
 
 
-def _nearest(coordinates: Floats, means: Floats) -> Ints:
+def nearest(coordinates: Floats, means: Floats) -> Ints:
+    """Return the number of each point's nearest centre."""
     distances = coordinates @ (-2 * means.T)
     distances += np.square(means).sum(axis=1)
     return np.asarray(distances.argmin(axis=1))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 
 from omicsnet.settings.autoencoder import Activation, AutoencoderSettings
@@ -18,6 +19,15 @@ ACTIVATIONS: dict[Activation, type[nn.Module]] = {
 }
 
 
+class Dropout(nn.Dropout):
+    """On a CPU, torch's own draws its mask three times more slowly."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training or not 0 < self.p < 1 or input.is_cuda:
+            return super().forward(input)
+        return input * ((torch.rand_like(input) >= self.p) / (1 - self.p)).to(input.dtype)
+
+
 def dense_stack(
     widths: Sequence[int],
     settings: AutoencoderSettings,
@@ -29,7 +39,7 @@ def dense_stack(
     parts: list[nn.Module] = []
     for inputs, outputs in pairwise(widths):
         if parts and settings.dropout:
-            parts.append(nn.Dropout(settings.dropout))
+            parts.append(Dropout(settings.dropout))
         parts += [linear(inputs, outputs), ACTIVATIONS[settings.activation]()]
     return nn.Sequential(*(parts[:-1] if linear_end else parts))
 

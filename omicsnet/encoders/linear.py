@@ -11,7 +11,7 @@ import numpy as np
 
 from omicsnet.prepare.components import Components, leading_eigenpairs
 from omicsnet.settings.autoencoder import AutoencoderSettings
-from omicsnet.stats.arrays import Bools, Floats, Ints
+from omicsnet.stats.arrays import Bools, Floats, Ints, distinct_rows
 from omicsnet.stats.perceptron import Perceptron
 
 # Where no layer has any signal, a fixed K still needs some coordinates to cut.
@@ -64,8 +64,8 @@ class SharedAxes:
     def encode(self, scores: Mapping[str, Floats]) -> Floats:
         """Sum the layers' codes, with those of absent layers predicted from those present."""
         codes = [own.codes(scores[name]) for name, own in self.axes.items()]
-        patterns, pattern_of = np.unique(measured(codes), axis=0, return_inverse=True)
-        cells, total = np.nan_to_num(np.hstack(codes)), np.empty(codes[0].shape)
+        patterns, pattern_of = distinct_rows(measured(codes))
+        cells, total = _side_by_side(codes), np.empty(codes[0].shape)
         for index, has in enumerate(patterns):
             total[pattern_of == index] = cells[pattern_of == index] @ self._completion(has)
         return total
@@ -134,6 +134,13 @@ def measured(blocks: Sequence[Floats]) -> Bools:
     return np.column_stack([~np.isnan(block[:, 0]) for block in blocks])
 
 
+def _side_by_side(blocks: Sequence[Floats]) -> Floats:
+    """Join the blocks, with zeros for absent layers."""
+    cells = np.hstack(blocks)
+    np.copyto(cells, 0, where=np.isnan(cells))
+    return cells
+
+
 def joint_covariance(blocks: Sequence[Floats]) -> Floats:
     """The second moments of all columns, each pair from the patients who have both layers."""
     has = measured(blocks).astype(float)
@@ -141,7 +148,7 @@ def joint_covariance(blocks: Sequence[Floats]) -> Floats:
     # A few shared patients must not pass for a firm correlation.
     both = np.maximum(both, np.minimum.outer(both.diagonal(), both.diagonal()) / 4).clip(min=1)
     layer = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-    cells = np.nan_to_num(np.hstack(blocks))
+    cells = _side_by_side(blocks)
     covariance: Floats = cells.T @ cells / both[np.ix_(layer, layer)]
     return covariance
 
@@ -156,8 +163,9 @@ def shared_axes(scores: Sequence[Floats], floors: Sequence[float], dimensions: i
     axes = _fit_axes(scores, floors, dimensions)
     if len(scores) == 1 or measured(scores).all():
         return axes
-    codes = np.nan_to_num([block @ matrix for block, matrix in zip(scores, axes, strict=True)])
-    filled = [_filled(b, codes.sum(axis=0) - own) for b, own in zip(scores, codes, strict=True)]
+    codes = [_side_by_side([block]) @ matrix for block, matrix in zip(scores, axes, strict=True)]
+    total = sum(codes)
+    filled = [_filled(b, total - own) for b, own in zip(scores, codes, strict=True)]
     return _fit_axes(filled, floors, dimensions)
 
 

@@ -24,7 +24,7 @@ Kind = Literal[
 ]
 Dropped = Annotated[float, Interval(ge=0, lt=1)]
 
-_EPOCHS, _STEPS = 15, 150
+_EPOCHS, _STEPS, _MOST_STEPS = 15, 150, 3000
 _MASKING = ("shared", "masked", "variational", "contrastive")
 _JOINT = (*_MASKING, "own")
 _NEURAL = (*_JOINT, "concatenated", "per_layer")
@@ -38,6 +38,7 @@ _READ_BY = {
     "kl_weight": ("variational",),
     "temperature": ("contrastive",),
     "network_share": ("shared",),
+    "max_inputs": ("shared",),
     "nonlinear": ("shared",),
     "axes": ("linear", *_JOINT),
     "components": ("linear", *_JOINT),
@@ -67,6 +68,8 @@ class AutoencoderSettings:
     hidden_inputs: Dropped = 0.3
     # A layer with more features than this for each patient is read by its principal components.
     features_per_patient: NonNegative = 0.25
+    # For `shared`: any other layer with more features than this is read by as many components.
+    max_inputs: Count | None = 128
     # The penalty on the sum of squared weights.
     weight_l2: NonNegative = 0.0
     # The penalty on the sum of absolute activations.
@@ -84,7 +87,8 @@ class AutoencoderSettings:
     # Patients per step.
     batch_size: Count = 128
     # The most passes over the patients. Null is 15, or for a network that stands alone, as many
-    # as give it 150 steps; the patience then grows in proportion.
+    # as give it 150 steps; the patience then grows in proportion. Null also ends with the epoch
+    # that reaches 3,000 steps.
     max_epochs: Count | None = None
     # Epochs without a better validation loss before training stops; null never stops early.
     patience: Count | None = 5
@@ -134,10 +138,12 @@ class AutoencoderSettings:
 
     def schedule(self, patients: int) -> tuple[int, int | None]:
         """Return the most epochs for this many training patients, and the patience."""
+        steps = math.ceil(patients / self.batch_size)
+        usual = min(_EPOCHS, math.ceil(_MOST_STEPS / steps))
         if self.max_epochs or (self.kind == "shared" and self.network is None):
-            return self.max_epochs or _EPOCHS, self.patience
-        epochs = max(_EPOCHS, _STEPS // math.ceil(patients / self.batch_size))
-        return epochs, self.patience and self.patience * epochs // _EPOCHS
+            return self.max_epochs or usual, self.patience
+        epochs = max(usual, _STEPS // steps)
+        return epochs, self.patience and self.patience * max(epochs, _EPOCHS) // _EPOCHS
 
     def unread(self) -> dict[str, str]:
         """Return the settings that play no part, each with what would read it."""

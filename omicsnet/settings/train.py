@@ -38,6 +38,7 @@ _DISCOVERY = (
     *("k", "rank_by", "screen", "cluster", "verdict", "prognosis", "describe", "drivers"),
     *("prepare.follow_up_days", "prepare.sex_chromosomes", "panel.enabled", "panel.folds"),
     *("autoencoder.pac_every", "autoencoder.network_share", "autoencoder.nonlinear"),
+    "autoencoder.max_inputs",
     *(f"classifier.{key}" for key in ("inputs", "source", "selection", "refit_patients")),
     *("classifier.test_share", "classifier.test_splits", "report.umap", "report.map_patients"),
 )

@@ -16,7 +16,7 @@ from omicsnet.model.embedder import Embedder, Part, numbered
 from omicsnet.prepare.components import principal_components
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.train import TrainSettings
-from omicsnet.stats.arrays import Bools, Floats
+from omicsnet.stats.arrays import Bools, Floats, distinct_rows
 from omicsnet.stats.perceptron import DenseStep, Perceptron
 from omicsnet.training.prepared import Prepared
 from omicsnet.training.reading import (
@@ -136,7 +136,7 @@ def _linear_embedding(
 
 def _well_measured(axes: SharedAxes, presence: Bools) -> Bools:
     """Who is clustered: the well measured, and never fewer than the best measured third."""
-    patterns, pattern_of = np.unique(presence, axis=0, return_inverse=True)
+    patterns, pattern_of = distinct_rows(presence)
     shares = np.array([axes.recovered_share(has) for has in patterns])[pattern_of]
     rows: Bools = shares >= min(_WELL_MEASURED, np.quantile(shares, 2 / 3, method="lower"))
     return rows

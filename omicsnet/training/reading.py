@@ -12,6 +12,7 @@ from omicsnet.encoders.network import Network, network_class
 from omicsnet.encoders.readers import Likelihood, Reader, fit_reader
 from omicsnet.errors import InputError
 from omicsnet.model.subtype_model import SubtypeModel
+from omicsnet.prepare.components import principal_components
 from omicsnet.registry import from_setting, name_of
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.settings.train import TrainSettings
@@ -118,6 +119,8 @@ def joint_readers(
             started.append(name)
         elif features > max(own.features_per_patient * patients, own.components):
             basis = loadings[:, : own.components]
+        elif own.kind == "shared" and features > (own.max_inputs or features):
+            basis = principal_components(prepared.array(name), own.max_inputs or 0).loadings
         elif name in private:
             basis = np.eye(features)
         if basis is not None:
