@@ -208,11 +208,8 @@ def _flaw(layer: Layer, second: pd.Series) -> Artefact | None:
     moments = group_moments(cells, group.astype(int), groups=2)
     shift = np.diff(moments.means, axis=0)[0, moments.counts.all(axis=0)]
     # Tumours do gain or lose methylation all over the genome.
-    level = (
-        layer.kind != "methylation"
-        and len(shift) > 0
-        and max((shift > 0).mean(), (shift < 0).mean()) >= _NEARLY_ALL
-    )
+    one_way = max((shift > 0).sum(), (shift < 0).sum()) / max(len(shift), 1)
+    level = layer.kind != "methylation" and one_way >= _NEARLY_ALL
     signs = [undetected] * bool(lost) + [np.nan_to_num(cells).mean(axis=1)] * bool(level)
     if not signs or _best_cut(np.column_stack(signs), group).max() < _EXPLAINS:
         return None

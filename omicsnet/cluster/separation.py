@@ -23,7 +23,10 @@ class Separation:
         ]
         points = self.coordinates[self.sample]
         norms = np.square(points).sum(axis=1)
-        self.distances = np.sqrt((norms[:, None] + norms - 2 * points @ points.T).clip(min=0))
+        self.distances = distances = points @ (-2 * points.T)
+        distances += norms
+        distances += norms[:, None]
+        np.sqrt(np.maximum(distances, 0, out=distances), out=distances)
         np.fill_diagonal(self.distances, 0)
 
     def silhouette(self, labels: Ints) -> float:

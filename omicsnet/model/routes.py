@@ -10,7 +10,7 @@ from scipy.special import softmax
 from omicsnet.heads.predictors import Calibration, Stack, logarithm
 from omicsnet.model.embedder import Embedder, LayerValues
 from omicsnet.model.profiles import LayerProfile
-from omicsnet.stats.arrays import Bools, Floats
+from omicsnet.stats.arrays import Bools, Floats, distinct_rows
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Assigner:
         """
         result = np.full((len(usable), len(self.routes[0].known)), np.nan)
         used = np.full(len(usable), "", dtype=object)
-        patterns, pattern_of = np.unique(usable.to_numpy(), axis=0, return_inverse=True)
+        patterns, pattern_of = distinct_rows(usable.to_numpy())
         for number, pattern in enumerate(patterns):
             rows, layers = pattern_of == number, list(usable.columns[pattern])
             routes = choose_routes(self.routes, layers)

@@ -118,7 +118,9 @@ def _target_again(settings: DescribeCommandSettings, source: Any, stopwatch: Sto
     with stopwatch.stage("read"):
         cohort, references = training_inputs(trained, Runtime(), source)
         check_settings_against(cohort, trained, references)
-    return restore(checked(cohort, trained, Runtime(), stopwatch), Path(str(settings.run)))
+    with stopwatch.stage("check"):
+        results = first_results(cohort, trained, check_cohort(cohort), stopwatch)
+    return restore(results, Path(str(settings.run)))
 
 
 def _completed(settings: DescribeCommandSettings) -> DescribeCommandSettings:
