@@ -29,7 +29,8 @@ def search(
     A split that one layer shows alone is returned, as suspect, only where there is no other.
     """
     with stopwatch.stage("prepare"):
-        aside = find_set_aside(cohort.select(settings.layers), settings.prepare.set_aside)
+        embedded = cohort.select(settings.layers)
+        aside = runtime.cached(find_set_aside, embedded, settings.prepare.set_aside)
     cohort = aside.removed_from(cohort)
     found = discover(cohort, settings, references=references, runtime=runtime, stopwatch=stopwatch)
     embedding, clustering = found.embedding, found.clustering

@@ -1,7 +1,5 @@
 """Patients who are too alike, or too unlike the rest, and axes that follow a batch."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import pandas as pd
 
@@ -26,17 +24,18 @@ _COPY_NUMBER_TWIN_RATIO = 0.1
 _LEAST_ACROSS = 0.5
 _OUTLIER_MADS = 6.0
 _BATCH_SHARE = 0.3
-# The checks and discovery both ask for a layer's twins.
-_TWINS: WeakKeyDictionary[Layer, list[tuple[str, str]] | None] = WeakKeyDictionary()
 
 
 def twins_in(layer: Layer, pca: LayerComponents | None = None) -> list[tuple[str, str]] | None:
     """Return pairs far closer to each other than to anyone else; None if the layer cannot tell."""
-    if layer not in _TWINS:
+    # The checks and discovery both ask. Kept on the layer, the answer goes with it to any process.
+    remembered = vars(layer)
+    if "_twins" not in remembered:
         # A few mutations say too little about a patient.
         pca = pca or (None if layer.kind == "mutation" else layer_components(layer))
-        _TWINS[layer] = None if pca is None else _find_twins(pca, layer.kind)
-    return _TWINS[layer]
+        remembered["_twins"] = None if pca is None else _find_twins(pca, layer.kind)
+    twins: list[tuple[str, str]] | None = remembered["_twins"]
+    return twins
 
 
 def twins_across(layer: Layer, study: pd.Series) -> list[tuple[str, str]]:
