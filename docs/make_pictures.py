@@ -14,9 +14,9 @@ from playwright.sync_api import sync_playwright
 DOCS = Path(__file__).parent
 # The height in pixels of the top of each page.
 PAGES = {
-    "report": ("glioma/report.html", 728),
-    "discover-report": ("test_discover*0/subtypes/report.html", 728),
-    "sweep-compare": ("test_a_sweep0/sweep/compare.html", 450),
+    "report": ("glioma/report.html", 742),
+    "discover-report": ("test_discover*0/subtypes/report.html", 742),
+    "sweep-compare": ("test_a_sweep0/sweep/compare.html", 485),
 }
 FIGURES = {
     "discover-embedding": "test_discover*0/subtypes/figures/embedding.svg",

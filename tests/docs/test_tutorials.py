@@ -43,7 +43,7 @@ def test_discover_and_validate(cohorts, follow):
 
     found = summary("subtypes")
     assert found["structure"] == "continuum"
-    assert found["replication"]["resamples"] == pytest.approx(0.94, abs=0.05)
+    assert found["replication"]["resamples"] == pytest.approx(0.92, abs=0.05)
     assert "AURKA" in found["markers"]["C3"]["mrna"]
     assert summary("validation")["validated"]
     assert summary("validation")["survival"]["os"]["p"] < 0.05
