@@ -63,9 +63,7 @@ def wide(shared, cohorts, runs):
     lung = {"cohort": shared / "data/lung", "layers": REAL_LAYERS, "out": runs / "lung"}
     usual, _ = by_command_line("train", lung | {"reference": shared / "data/reference"})
     print(f"pyarrow parses it in {parsing:.1f} s, and lung takes {usual:.1f} s", end=": ")
-    print(
-        f"{ours / (parsing + usual):.2f}x their sum, {(ours - usual) / parsing:.1f} parses beyond lung"
-    )
+    print(f"{ours / (parsing + usual):.2f}x their sum")
 
 
 def many(shared, cohorts, runs):

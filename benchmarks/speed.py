@@ -71,6 +71,7 @@ def jobs(given, reference, folder):
         "train": ("train", given | {"reference": reference, "out": run}),
         "train, to classify": ("train", given | SHORT | {"out": folder / "short"}),
         "khadirnaikar2023": ("train", given | PAPER | {"out": folder / "paper"}),
+        "train outcome=os": ("train", given | {"outcome": "os", "out": folder / "risk"}),
         "predict": ("predict", cohort | {"model": folder / "short", "out": folder / "calls.tsv"}),
         "describe labels=": ("describe", cohort | labels),
         "describe model=": ("describe", cohort | {"model": folder / "short", "out": folder / "in"}),
@@ -116,13 +117,11 @@ def measure(size, shared, folder, limit):
     ours, runs = table["seconds"].xs("by_command_line", level=1), folder / "by_command_line"
     if size != "real":
         say_if_found(truth, runs / "full")
-    if size == "large":
-        tenth, _ = simulated(PATIENTS[size] // 10, folder / "tenth")
-        seconds, memory = by_command_line("train", tenth | {"out": folder / "tenth run"})
-        print(f"a tenth of the patients: {seconds:.1f} s, {memory:.1f} GiB", end="; ")
-        print(f"ten times as many take {ours['train'] / seconds:.1f}x as long")
+    if size != "large":
+        survival = {"method": "takahashi2020", "out": folder / "takahashi2020"}
+        ours["takahashi2020"] = by_command_line("train", given | survival)[0]
     cohort = omicsnet.read_cohort(given["cohort"], layers=given.get("layers"))
-    compared = ours[["train, to classify", "khadirnaikar2023", "train"]]
+    compared = ours.filter(["train, to classify", "khadirnaikar2023", "train", "takahashi2020"])
     yardsticks.plain_implementation(shared, given["cohort"], cohort.layers, compared, limit)
     yardsticks.consensus_cluster_plus(shared, runs / "paper/embedding.tsv", limit)
     yardsticks.peers(cohort, SHORT["k"], limit)

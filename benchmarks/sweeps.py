@@ -1,18 +1,21 @@
-"""Twelve jobs as one sweep against twelve commands, timed as whole processes.
+"""Twelve full jobs as one sweep against twelve commands, timed as whole processes.
 
-    python benchmarks/sweeps.py [--jobs 12] [key=value ...]
+    python benchmarks/sweeps.py [key=value ...]
 
-The settings go to every job; by default they are `stop_after=cluster` on the simulated cohort.
+The jobs have four values of `k` and three seeds. The settings go to every job; without a cohort
+among them, it is the simulated one.
 """
 
-import argparse
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 OMICSNET = Path(sys.executable).with_name("omicsnet")
+KS, SEEDS = "2345", "012"
+COMPARED = ("subtypes.tsv", "embedding.tsv", "tables/replication.tsv", "tables/assays.tsv")
 
 
 def seconds(*command):
@@ -21,20 +24,25 @@ def seconds(*command):
     return time.perf_counter() - start
 
 
-def sweeps(jobs, settings, folder):
-    train = (OMICSNET, "train", *settings)
-    separate = sum(seconds(*train, f"seed={seed}", f"out={folder}/{seed}") for seed in range(jobs))
-    print(f"{jobs} separate commands {separate:.0f} s")
+def results(run):
+    return [(run / name).read_bytes() for name in COMPARED]
+
+
+def sweeps(settings, folder):
+    train, jobs = (OMICSNET, "train", *settings), list(product(KS, SEEDS))
+    separate = sum(
+        seconds(*train, f"k={k}", f"seed={seed}", f"out={folder}/{number}")
+        for number, (k, seed) in enumerate(jobs)
+    )
+    print(f"{len(jobs)} separate commands {separate:.0f} s", flush=True)
     for launcher in ("basic", "joblib"):
-        options = f"seed=range({jobs})", f"hydra/launcher={launcher}", f"out={folder}/{launcher}"
-        together = seconds(*train, "-m", *options)
-        print(f"one sweep, {launcher} launcher {together:.0f} s: ratio {together / separate:.2f}")
+        swept, out = (f"k={','.join(KS)}", f"seed={','.join(SEEDS)}"), folder / launcher
+        together = seconds(*train, "-m", *swept, f"hydra/launcher={launcher}", f"out={out}")
+        same = sum(results(out / str(n)) == results(folder / str(n)) for n in range(len(jobs)))
+        ratio = separate / together
+        print(f"{launcher} launcher {together:.0f} s, {ratio:.1f}x; {same} jobs are identical")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--jobs", type=int, default=12)
-    parser.add_argument("settings", nargs="*", default=["stop_after=cluster"])
-    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        sweeps(arguments.jobs, arguments.settings, scratch)
+        sweeps(sys.argv[1:], Path(scratch))

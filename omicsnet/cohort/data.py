@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
 
+import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.cells import key
@@ -71,7 +72,14 @@ class Layer(Shown):
     def subset(self, patients: Iterable[str]) -> Self:
         """Keep those of `patients` who have this layer, in the order given."""
         wanted = pd.Index(list(patients), name="sample")
-        return replace(self, values=self.values.loc[wanted[wanted.isin(self.patients)]])
+        rows = self.patients.get_indexer(wanted)
+        rows, wanted = rows[rows >= 0], wanted[rows >= 0]
+        if np.array_equal(rows, np.arange(len(self.patients))):
+            return self
+        cells = self.values.to_numpy()
+        # Keeping the order in memory is several times faster.
+        cells = cells.T.take(rows, axis=1).T if cells.flags.f_contiguous else cells[rows]
+        return replace(self, values=pd.DataFrame(cells, wanted, self.values.columns))
 
     def outline(self, *, settled: bool = True) -> str:
         nature = f"{self.kind}, {self.scale} scale" if settled else "kind or scale to settle"

@@ -12,6 +12,7 @@ from omicsnet.model.factors import standard_scores
 from omicsnet.model.profiling import fit_factors
 from omicsnet.prepare.components import principal_components
 from omicsnet.stats.arrays import Floats, Ints
+from omicsnet.stats.columns import column_summary
 from omicsnet.stats.fdr import benjamini_hochberg
 
 # These bound the time that the fit takes, and the model's size.
@@ -86,12 +87,15 @@ def _summary(
     if layer.scale in ("binary", "calls") or len(patients) < 4 * classes.shape[1]:
         return None
     patients = patients[:_MAX_PATIENTS]
-    frame = layer.analysed.loc[patients]
-    variances = frame.var()[frame.isna().mean() <= _MAX_MISSING]
-    features = variances[variances > 0].nlargest(_MAX_FEATURES).index.sort_values()
+    frame = layer.analysed
+    frame = frame if len(patients) == len(frame) else frame.loc[patients]
+    summary = column_summary(frame)
+    spread = summary.loc[(summary["missing"] <= _MAX_MISSING) & (summary["sd"] > 0), "sd"]
+    features = spread.nlargest(_MAX_FEATURES).index.sort_values()
     if len(features) < 2:
         return None
-    values, members = frame[features].to_numpy(np.float32), classes.loc[patients].to_numpy(float)
+    values = frame[features].loc[patients].to_numpy(np.float32)
+    members = classes.loc[patients].to_numpy(float)
     model = fit_factors(values, generator)
     scores = np.nan_to_num(standard_scores(values, model.mean, model.spread))
     factors = _orthonormal(scores @ model.loadings)

@@ -1,10 +1,8 @@
 """Choosing the features of a layer that are embedded."""
 
-import warnings
 import zlib
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from omicsnet.cohort.data import EXPRESSION_KINDS, Layer
@@ -12,9 +10,9 @@ from omicsnet.cohort.references import References
 from omicsnet.errors import InputError
 from omicsnet.prepare.sex import following_sex, on_sex_chromosomes
 from omicsnet.settings.prepare import PrepareSettings
+from omicsnet.stats.columns import column_summary
 from omicsnet.wording import counted
 
-_BLOCK_CELLS = 5_000_000
 # Under adaptive scaling, a binary feature needs this share of carriers, and at least three.
 _MIN_CARRIERS = 0.02
 
@@ -32,7 +30,7 @@ def select_features(
     layer: Layer, settings: PrepareSettings, references: References, sex: pd.Series | None = None
 ) -> Selection:
     """Drop unwanted, sparse and constant features, then keep the most variable, sorted by name."""
-    summary = _summarise(layer.analysed)
+    summary = column_summary(layer.analysed)
     keep = (summary["missing"] <= settings.max_missing_share) & (summary["sd"] > 0)
     # In centred data, zero is an ordinary value and not a feature that went undetected.
     if layer.kind in EXPRESSION_KINDS and summary["lowest"].min() >= 0:
@@ -45,7 +43,9 @@ def select_features(
         recurrent = keep & (carriers >= max(share, 3 / len(layer.patients)))
         keep = recurrent if recurrent.any() else keep
     allowed, genes, notes = _annotated(layer, settings, references)
-    kept = summary.loc[keep & summary.index.isin(allowed), "sd"].sort_index()
+    if len(allowed) < len(summary):
+        keep &= summary.index.isin(allowed)
+    kept = summary.loc[keep, "sd"]
     if kept.empty:
         raise InputError(
             f"{layer.source or layer.name}: none of the {len(summary)} features of {layer.name} is "
@@ -57,8 +57,9 @@ def select_features(
         # The most variable genes all lie on a few arms; a hash spreads the choice over the genome.
         kept = pd.Series([zlib.crc32(name.encode()) for name in kept.index], kept.index)
     wanted, sex_linked = settings.top_features or len(kept), tuple[str, ...]()
+    # Twice as many as are wanted leaves enough. Ties go by name, whatever the file's order.
+    kept = kept.nlargest(2 * wanted, keep="all").sort_index()
     if settings.sex_chromosomes == "drop":
-        # Twice as many as are wanted leaves enough, and spares reading a whole array again.
         candidates = layer.analysed[kept.nlargest(2 * wanted).index]
         linked = on_sex_chromosomes(layer, candidates.columns, references).union(
             following_sex(candidates, sex)
@@ -72,22 +73,6 @@ def select_features(
     return Selection(
         features, None if genes is None else tuple(genes[features]), (*notes, note), sex_linked
     )
-
-
-def _summarise(values: pd.DataFrame) -> pd.DataFrame:
-    """Work in blocks, so that a whole methylation array is never copied."""
-    cells, blocks = values.to_numpy(), []
-    step = max(1, _BLOCK_CELLS // max(len(cells), 1))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)  # features with no value at all
-        for start in range(0, cells.shape[1], step):
-            block = cells[:, start : start + step]
-            missing = np.isnan(block).mean(axis=0)
-            spread = np.nanstd if missing.any() else np.std
-            lowest, highest = np.fmin.reduce(block), np.fmax.reduce(block)
-            sd = np.where(highest > lowest, spread(block, axis=0, dtype=np.float64), 0)
-            blocks.append(np.column_stack([missing, (block == 0).mean(axis=0), lowest, sd]))
-    return pd.DataFrame(np.vstack(blocks), values.columns, ["missing", "zero", "lowest", "sd"])
 
 
 def _annotated(

@@ -27,8 +27,10 @@ def usable_layers(cohort: Cohort, settings: TrainSettings) -> tuple[Cohort, tupl
     for name, layer in layers.items():
         missing = np.isnan(layer.values.to_numpy())
         # Features that will be dropped for everyone do not count against a patient.
-        counted = missing.mean(axis=0) <= settings.prepare.max_missing_share
-        share = missing.mean(axis=1, where=counted) if counted.any() else missing.all(axis=1)
+        gaps = missing.view(np.uint8)
+        counted = gaps.sum(0, np.int32) / max(len(gaps), 1) <= settings.prepare.max_missing_share
+        lacking = gaps.sum(1, np.int32) - gaps[:, ~counted].sum(1, np.int32)
+        share = lacking / counted.sum() if counted.any() else missing.all(axis=1)
         limit = settings.prepare.max_patient_missing_share if layer.kind == "methylation" else 1
         lost = (share > limit) | (share == 1)
         if lost.any():

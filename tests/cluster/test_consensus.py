@@ -98,3 +98,17 @@ def test_many_clusters_are_all_found_whatever_the_seed():
         labels = ConsensusClustering(30, n_resamples=60, random_state=seed).fit_predict(points)
 
         assert adjusted_rand_score(labels, truth) == 1
+
+
+@pytest.mark.parametrize("max_draw", [None, 1000])
+def test_patients_beyond_the_anchors_get_the_confidence_of_anchors_like_them(max_draw):
+    points, _ = make_blobs(1300, 2, centers=[(0, 0), (3, 0), (0, 3)], random_state=1)
+
+    found = ConsensusClustering(3, n_resamples=200, max_draw=max_draw).fit(np.vstack([points] * 2))
+
+    first, second = found.confidence_.reshape(2, -1)
+    assert first.min() < 0.7 and np.abs(first - second).max() < 0.2
+    assert (
+        adjusted_rand_score(KMeans(3, random_state=0).fit_predict(points), found.labels_[:1300])
+        > 0.95
+    )

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from omicsnet.cli.main import main
-from omicsnet.runs.jobs import job_slot
+from omicsnet.runs.jobs import job_slot, read_summary
 from omicsnet.threads import free_cores
 
 SLURM = pytest.mark.skipif("SLURM_CONF" not in os.environ, reason="needs .ci/slurm")
@@ -28,6 +28,21 @@ def test_a_job_equals_that_run_alone(awkward_cohort, quick, paper_network, launc
     for name in ("subtypes.tsv", "embedding.tsv"):
         assert (sweep / "1" / name).read_text() == (alone / name).read_text()
         assert (sweep / "0" / name).read_text() != (alone / name).read_text()
+
+
+@pytest.mark.parametrize(
+    "where",
+    ["hydra/launcher=submitit_local", pytest.param("hydra/launcher=submitit_slurm", marks=SLURM)],
+)
+def test_a_run_with_a_target_trains_on_two_devices_under_a_launcher(tmp_path, cohort_folder, where):
+    pytest.importorskip("submitit")
+    network = ["autoencoder=masked", "autoencoder.widths=[16,4]", "autoencoder.max_epochs=3"]
+    target = ["labels=true_subtype", "folds=3", "stop_after=verdict", "threads=1"]
+    options = [*network, *target, "trainer=ddp", "trainer.accelerator=cpu", where]
+
+    assert main(["train", "-m", f"cohort={cohort_folder}", *options, f"out={tmp_path}"]) == 0
+
+    assert read_summary(tmp_path / "0")["target"]["score"] > 0.8
 
 
 def test_an_optuna_search_goes_on_from_its_sqlite_file(tmp_path, quick):
