@@ -68,6 +68,12 @@ class Consensus:
         return everyone
 
 
+def capped_draw(size: int, k: int, max_draw: int | None) -> int | None:
+    """Return the points in a draw for up to k clusters, if `max_draw` makes that under `size`."""
+    most = size if max_draw is None else sample_size(k, max_draw)
+    return most if most < size else None
+
+
 def find_consensus(
     views: Mapping[int, Sequence[Floats]],
     *,
@@ -86,8 +92,8 @@ def find_consensus(
     """
     points = len(next(iter(views.values()))[0])
     rng, size = np.random.default_rng(seed), int(share * points)
-    most = size if base is not None or max_draw is None else sample_size(max(views), max_draw)
-    if sampled := most < size:
+    most = None if base is not None else capped_draw(size, max(views), max_draw)
+    if sampled := most is not None:
         draws = np.array([rng.choice(points, most, replace=False) for _ in range(resamples)])
     else:
         draws = draw_points(points, size, resamples, rng)

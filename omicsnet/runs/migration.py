@@ -27,6 +27,7 @@ def migrate_config(config: DictConfig) -> DictConfig:
     # A faulty value is left for the check of the whole config to name.
     with suppress(InputError, IndexError, TypeError):
         OmegaConf.update(config, "prepare.study", None, force_add=True)
+        OmegaConf.update(config, "cluster.max_draw", None, force_add=True)
         if network.kind == "shared":
             network.kind, network.axes = "linear", network.widths[-1]
         values: Any = OmegaConf.to_container(OmegaConf.masked_copy(config, list(_METHOD)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from omicsnet.cluster.consensus import capped_draw
 from omicsnet.cluster.results import REPLICATES, Clustering
 from omicsnet.cohort.data import EXPRESSION_KINDS, Layer
 from omicsnet.encoders.linear import SharedAxes
@@ -269,9 +270,14 @@ def clustering(found: Clustering, settings: TrainSettings) -> Iterator[str]:
             spans.append(f"{counted(min(cluster.refits, cluster.resamples), 'refit')} of the CCA")
         if network.ensemble_size > 1 and "members" not in network.unread():
             spans.append("the networks of the ensemble")
+        size, limit = int(cluster.resample_share * len(found.labels)), cluster.max_draw
+        most = None if "max_draw" in cluster.unread() else capped_draw(size, tried.max(), limit)
+        drawn = f"{percent(cluster.resample_share)} of the patients"
+        if most is not None:
+            drawn = f"{most:,} patients (all others joined the nearest centroid)"
         yield (
             f"We applied consensus clustering [consensus] with {algorithm} to "
-            f"{cluster.resamples:,} subsamples of {percent(cluster.resample_share)} of the patients"
+            f"{cluster.resamples:,} subsamples of {drawn}"
             f"{f', spread over {listed(spans)}' * bool(spans)}. The final partition came from "
             "kernel k-means on the consensus matrix."
         )

@@ -45,8 +45,13 @@ def evidence(contents: Contents, verdict: Verdict) -> Iterator[str]:
             f"leaving out each of {own.refits} folds of the patients": own.refits,
             f"with {counted(own.seeds, 'other random seed')}": own.seeds,
         }
+        network = contents.settings.autoencoder
+        single = (
+            network.encoder == "shared"
+            and network.for_refit().ensemble_size < network.ensemble_size
+        )
         yield (
-            f"Discovery was repeated from preprocessing onwards, "
+            f"Discovery was repeated from preprocessing onwards{' with a single network' * single}, "
             f"{listed(kind for kind, count in kinds.items() if count)}. Agreement was measured by "
             "the adjusted Rand index [rand] and, for each subtype, the Jaccard index [jaccard]."
         )
