@@ -168,7 +168,7 @@ def test_a_missing_extra_gives_its_install_command_before_training(
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, module, None)
-    monkeypatch.setattr("omicsnet.runs.train.analyse", None)
+    monkeypatch.setattr("omicsnet.runs.stages.analyse", None)
     (tmp_path / "cohort.h5mu").write_bytes(b"\x89HDF")
 
     line = refused("train", f"cohort={cohort_folder}", "threads=1", *arguments)

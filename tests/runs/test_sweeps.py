@@ -174,7 +174,7 @@ def test_a_job_that_bad_input_stopped_gives_the_whole_reason(tmp_path, quick, mo
     def fail(*_):
         raise omicsnet.InputError("The scale is unclear. Settle it:\n  scale: log")
 
-    monkeypatch.setattr("omicsnet.runs.train.analyse", fail)
+    monkeypatch.setattr("omicsnet.runs.stages.analyse", fail)
 
     assert main(["train", "-m", *quick, f"out={tmp_path}"]) == 1
     assert "failed: The scale is unclear. Settle it: scale: log" in capsys.readouterr().out

@@ -50,8 +50,9 @@ def evidence(contents: Contents, verdict: Verdict) -> Iterator[str]:
             network.encoder == "shared"
             and network.for_refit().ensemble_size < network.ensemble_size
         )
+        how = " with a single network" * single
         yield (
-            f"Discovery was repeated from preprocessing onwards{' with a single network' * single}, "
+            f"Discovery was repeated from preprocessing onwards{how}, "
             f"{listed(kind for kind, count in kinds.items() if count)}. Agreement was measured by "
             "the adjusted Rand index [rand] and, for each subtype, the Jaccard index [jaccard]."
         )
