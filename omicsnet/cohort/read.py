@@ -30,11 +30,13 @@ def read_cohort(
     references: References | None = None,
     *,
     layers: Sequence[str] | None = None,
+    shared: Sequence[str] | None = None,
     expected: Mapping[str, Expected] | None = None,
 ) -> Cohort:
     """Read a folder, a file, a cohort.yaml, an AnnData, a MuData or a dict of DataFrames.
 
-    A list of these is joined as several studies. `layers` names the layers to read. `expected`
+    A list of these is joined as several studies. `layers` names the layers to read. Studies must
+    have features in common in each of those, or else of `shared`, or else in all. `expected`
     describes a model's layers, for patients who are to be assigned; their layers then need not
     have anyone in common.
     """
@@ -42,7 +44,7 @@ def read_cohort(
         return source.select(layers)
     if isinstance(source, list | tuple):
         studies = [read_cohort(each, references, expected=expected) for each in source]
-        return join_studies(studies, layers).select(layers)
+        return join_studies(studies, shared if layers is None else layers).select(layers)
     survey = survey_cohort(source, references or References(), layers, expected)
     cohort = survey.cohort
     for doubt in survey.doubts:

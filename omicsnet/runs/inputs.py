@@ -13,7 +13,6 @@ from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.paths import user_path
 from omicsnet.cohort.read import Expected, read_cohort
 from omicsnet.cohort.references import References
-from omicsnet.cohort.studies import join_studies
 from omicsnet.errors import InputError
 from omicsnet.prepare.studies import without_small_studies
 from omicsnet.runs.cache import fingerprint
@@ -42,10 +41,7 @@ def load_cohort(
         from omicsnet.cohort.simulate import simulate_cohort
 
         return simulate_cohort().select(layers)
-    if isinstance(source, list | tuple) and layers is None:
-        studies = [read_cohort(each, references, expected=expected) for each in source]
-        return join_studies(studies, embedded)
-    return read_cohort(source, references, layers=layers, expected=expected)
+    return read_cohort(source, references, layers=layers, shared=embedded, expected=expected)
 
 
 def training_inputs(
