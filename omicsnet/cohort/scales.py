@@ -10,6 +10,8 @@ from omicsnet.stats.arrays import Floats
 # `log` covers everything that is used as it is: log expression, log ratios and z-scores.
 # `calls` are whole-number copy-number states around 0.
 Scale = Literal["counts", "linear", "log", "beta", "mvalue", "calls", "binary"]
+# These hold states rather than amounts.
+CALL_SCALES: tuple[Scale, ...] = ("calls", "binary")
 
 
 def to_analysis_scale(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:

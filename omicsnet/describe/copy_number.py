@@ -9,6 +9,7 @@ from omicsnet.cohort.cells import examples
 from omicsnet.cohort.cytobands import band_means, cytobands
 from omicsnet.cohort.data import Cohort, Genome, Layer
 from omicsnet.cohort.references import References
+from omicsnet.cohort.scales import CALL_SCALES
 from omicsnet.describe.genes import HOW_TO_GET, first_layer, gene_symbols
 from omicsnet.describe.grouping import Grouping, compare_frequencies, compare_scores
 from omicsnet.describe.results import CopyNumber, Unavailable
@@ -61,10 +62,6 @@ def regions_of_genes(
         if row >= 0 and (holds := names.map(bands.index[row].startswith)).any():
             found[gene] = holds.idxmax()
     return pd.Series(list(found), list(found.values()), dtype=object)
-
-
-def _has_calls(layer: Layer) -> bool:
-    return layer.scale in ("calls", "binary")
 
 
 def _from_segments(segments: pd.DataFrame, genome: Genome, bands: pd.DataFrame) -> Regions:
@@ -122,7 +119,7 @@ def _from_genes(
 def _cells(layer: Layer, rows: Ints, columns: Ints | slice) -> Floats:
     """A deep call counts as much as a shallow one."""
     cells: Floats = layer.analysed.to_numpy().T[columns].take(rows, axis=1).T
-    return cells.clip(-1, 1, out=cells) if _has_calls(layer) else cells
+    return cells.clip(-1, 1, out=cells) if layer.scale in CALL_SCALES else cells
 
 
 def _band_numbers(genes: pd.DataFrame, bands: pd.DataFrame) -> Ints:
@@ -149,7 +146,7 @@ def describe_copy_number(
         altered = _share_of_segments(segments, threshold)
     elif layer is not None:
         rows = grouping.rows(layer.patients)
-        if _has_calls(layer):
+        if layer.scale in CALL_SCALES:
             threshold = _CALL_THRESHOLD
             rule = "any call but 0; a band of several genes needs a net half of them changed"
         regions = _from_band_names(layer, rows, bands) or _from_genes(

@@ -1,7 +1,9 @@
 """A model's calls for patients from another platform."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +12,7 @@ import pandas as pd
 
 from omicsnet.cohort.data import Cohort
 from omicsnet.cohort.paths import user_path
+from omicsnet.cohort.scales import CALL_SCALES
 from omicsnet.errors import InputError
 from omicsnet.heads.outputs import RISK_GROUPS
 from omicsnet.model import storage
@@ -37,7 +40,8 @@ class Crossing:
     # For each study: how it was read, and what came of that.
     readings: list[tuple[Platform, Placed]]
     # The model's own features on the training scale, with the absent ones predicted.
-    values: dict[str, pd.DataFrame]
+    # Calls of subtypes do not need them.
+    values: Callable[[], dict[str, pd.DataFrame]]
     calls: Calls
     # How the cohorts were matched, and on how many features.
     description: str
@@ -69,7 +73,7 @@ def cross(model: "SubtypeModel", cohort: Cohort, settings: PredictSettings) -> C
     rest = " The table of calls has the others." * (len(parts) > _NAMED)
     return Crossing(
         readings,
-        stacked([part.values for part in parts.values()]),
+        lambda: stacked([part.values() for part in parts.values()]),
         (pd.concat(tables).reindex(cohort.patients), stacked(rivals)),
         f"Each of the {len(parts)} studies was matched apart. {said}{rest}",
     )
@@ -81,10 +85,14 @@ def _through(
     profiles = model.profiles(settings)
     placed = platform.place(cohort)
     accuracy = placed.accuracy if model.subtypes else placed.correlation
-    values = {
-        name: frame.reindex(columns=list(profiles[name].features))
-        for name, frame in platform.expected_values(placed).items()
-    }
+
+    @cache
+    def values() -> dict[str, pd.DataFrame]:
+        return {
+            name: frame.reindex(columns=list(profiles[name].features))
+            for name, frame in platform.expected_values(placed).items()
+        }
+
     guarded = _guarded(platform, placed, accuracy, model, settings)
     rivals: dict[str, pd.DataFrame] = {}
     if model.subtypes:
@@ -94,8 +102,8 @@ def _through(
     else:
         head = at_times(model.head, settings.times)
         assert head is not None
-        guarded = _with_calls(guarded, values, model, cohort, settings)
-        table, rivals = guarded_calls(head, model.assigner, cohort, values, guarded)
+        guarded = _with_calls(guarded, values(), model, cohort, settings)
+        table, rivals = guarded_calls(head, model.assigner, cohort, values(), guarded)
     used = {name for layers in table["layers"] for name in layers.split(",")} | set(
         platform.summaries
     )
@@ -230,7 +238,7 @@ def _with_calls(
     for name, profile in model.profiles(settings).items():
         if name in guarded.usable:
             values.setdefault(name, pd.DataFrame(columns=list(profile.features), dtype=float))
-        elif name in cohort.layers and profile.scale in ("binary", "calls"):
+        elif name in cohort.layers and profile.scale in CALL_SCALES:
             values[name] = profile.analysed(layer := cohort.layers[name])
             judged[name] = judge_layer(profile, layer, values[name], settings.min_coverage)
     if not judged:

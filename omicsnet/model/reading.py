@@ -1,5 +1,6 @@
 """A model's calls for a cohort, with the values behind them, so that nothing is computed twice."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,7 +20,7 @@ class Level:
     # The predictions of the simpler models that a head is compared with.
     rivals: dict[str, pd.DataFrame]
     # By layer: the model's features on the training scale, NaN where absent.
-    values: dict[str, pd.DataFrame]
+    values: Callable[[], dict[str, pd.DataFrame]]
     assigner: Assigner
     # None unless the patients are from another platform.
     crossing: Crossing | None = None
@@ -27,7 +28,7 @@ class Level:
     @property
     def measured(self) -> dict[str, pd.DataFrame]:
         """The values, less the features that are absent."""
-        return {name: frame.dropna(axis=1, how="all") for name, frame in self.values.items()}
+        return {name: frame.dropna(axis=1, how="all") for name, frame in self.values().items()}
 
 
 @dataclass(frozen=True)

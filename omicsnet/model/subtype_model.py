@@ -21,7 +21,7 @@ from omicsnet.model.crossing import cross
 from omicsnet.model.embedder import Embedder, LayerValues
 from omicsnet.model.guards import judge_layer, rejects_noise
 from omicsnet.model.head import Head
-from omicsnet.model.head_calls import at_times, guarded_calls
+from omicsnet.model.head_calls import Calls, at_times, guarded_calls
 from omicsnet.model.levels import join_levels
 from omicsnet.model.migration import migrate
 from omicsnet.model.profiles import LayerProfile, expectations
@@ -228,8 +228,10 @@ class SubtypeModel:
         }
         guarded = guard(assigner, judged, cohort.patients, withhold=settings.withhold)
         if head is None:
-            return Level(make_calls(assigner, self.subtypes, values, guarded), {}, values, assigner)
-        return Level(*guarded_calls(head, assigner, cohort, values, guarded), values, assigner)
+            calls: Calls = make_calls(assigner, self.subtypes, values, guarded), {}
+        else:
+            calls = guarded_calls(head, assigner, cohort, values, guarded)
+        return Level(*calls, lambda: values, assigner)
 
     def unchecked(self, calls: pd.DataFrame, settings: PredictSettings = _DEFAULTS) -> pd.Index:
         """Return the patients who were called, though none of their layers can reject noise."""

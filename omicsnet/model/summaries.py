@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import fdtrc, ndtri
 
 from omicsnet.cohort.data import Cohort, Layer
+from omicsnet.cohort.scales import CALL_SCALES
 from omicsnet.model.factors import standard_scores
 from omicsnet.model.profiling import fit_factors
 from omicsnet.prepare.components import principal_components
@@ -84,7 +85,7 @@ def _summary(
 ) -> LayerSummary | None:
     generator = np.random.default_rng(0)
     patients = generator.permutation(layer.patients.intersection(classes.index).sort_values())
-    if layer.scale in ("binary", "calls") or len(patients) < 4 * classes.shape[1]:
+    if layer.scale in CALL_SCALES or len(patients) < 4 * classes.shape[1]:
         return None
     patients = patients[:_MAX_PATIENTS]
     frame = layer.analysed

@@ -8,6 +8,7 @@ import pandas as pd
 
 from omicsnet.cohort.cells import as_text, examples
 from omicsnet.cohort.data import STUDY, Cohort, Layer
+from omicsnet.cohort.scales import CALL_SCALES
 from omicsnet.errors import InputError
 from omicsnet.prepare.alignment import shared_groups
 from omicsnet.prepare.components import principal_components
@@ -74,7 +75,7 @@ def without_study_effects(
         if lost := layer.values.shape[1] - len(features):
             notes.append(f"{name}: left out {counted(lost, 'feature')} that some study lacks.")
         adjusted[name] = replace(layer, values=layer.values[features])
-        if layer.scale in ("binary", "calls"):
+        if layer.scale in CALL_SCALES:
             notes.append(f"{name}: calls are not adjusted for the study.")
         elif study[layer.patients].nunique() > 1:
             own = training[training.index.isin(layer.patients)]
