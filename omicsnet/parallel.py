@@ -86,7 +86,7 @@ def in_workers(tasks: Sequence[Callable[[], Result]], workers: int) -> Iterator[
             yield number
 
     def work(first: int, pipe: Connection) -> None:
-        _end_with_parent()
+        _detach()
         try:
             found: Any = {number: tasks[number]() for number in chain([first], left())}
         except Exception as error:
@@ -100,7 +100,7 @@ def in_workers(tasks: Sequence[Callable[[], Result]], workers: int) -> Iterator[
         for first in range(workers):
             ours, theirs = context.Pipe(duplex=False)
             worker = context.Process(target=work, args=(first, theirs), daemon=True)
-            # Python warns of forking beside threads. Ours are idle pools, which no worker uses.
+            # Python warns of forking beside threads. A worker uses none of their pools or locks.
             with theirs, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 worker.start()
             stack.callback(worker.join)
@@ -144,8 +144,8 @@ def _received(pipe: Connection) -> Any:
     return found
 
 
-def _end_with_parent() -> None:
-    """The parent answers Ctrl-C. Should it be killed, no worker may keep its folder locked."""
+def _detach() -> None:
+    """Leave Ctrl-C to the parent, and end with it, so that no worker keeps its folder locked."""
 
     def watch() -> None:
         parent = multiprocessing.parent_process()
@@ -153,6 +153,8 @@ def _end_with_parent() -> None:
         parent.join()
         os._exit(1)
 
+    # A progress bar or a notebook may have been writing, and so holding these streams' locks.
+    sys.stdout = sys.stderr = open(2, "w", buffering=1, closefd=False)  # noqa: SIM115
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

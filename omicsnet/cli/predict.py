@@ -59,8 +59,9 @@ def run(arguments: list[str]) -> None:
         )
     if count := len(model.unchecked(calls, settings)):
         print(
-            f"Noise could have passed for {count} of the patients called: their layers have too "
-            "few features that vary together for the model to tell."
+            f"For {count} of the patients called, the model cannot tell a real sample from a "
+            "failed or mislabelled one, since their layers have too few correlated features. The "
+            "calls hold if the assay's own quality control passed."
         )
     if settings.crosses:
         print(*calls["standardised_to"].unique(), sep="\n")

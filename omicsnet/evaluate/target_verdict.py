@@ -70,7 +70,8 @@ def _compare(
     layers = scores[scores.index.str.startswith(LAYER)]
     # A layer that few patients have could be the best by luck.
     layers = layers[layers["patients"] >= layers["patients"].max() / 2]
-    if len(layers):
+    # With one layer in all, that rival would differ from the model in its penalty alone.
+    if len(layers) and predicted["layers"].str.contains(",").any():
         best = layers["gain"].idxmin()
         named[best] = f"the best single layer ({words(best.removeprefix(LAYER))})"
     for name, rival in named.items():

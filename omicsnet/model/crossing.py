@@ -284,8 +284,8 @@ def _description(
             + {
                 "estimated": f" together with the case mix{mix}.",
                 "stated": f" under the case mix that was stated{settings.match.description}{mix}.",
-                "assumed": ". Values centred by feature leave the case mix unknown, so that of "
-                f"training was assumed{mix}; match.* states another.",
+                "assumed": ". Each feature is centred, which hides how common each subtype is, "
+                f"so the training shares were assumed{mix}. To state others, give match.mix.",
             }[own.mix_from]
         )
     if unused:

@@ -287,7 +287,10 @@ def _unread(summary: LayerSummary, features: pd.Index, calibrated: bool) -> str:
             "(for probes, put the platform's GPL table beside the data, or give a feature_map)"
         )
     if calibrated:
-        return "is unlike the cohort of the calibration, as with other names or preprocessing"
+        return (
+            "is unlike the other patients of this platform (those of this file, or of a saved "
+            "calibration), as in an outlier or with other names or preprocessing"
+        )
     remedy = f"call {MIN_PATIENTS} or more patients together, or give a saved calibration="
     if not has_levels(summary.mean, summary.spread):
         return f"cannot be read by rank, as the training values were centred by feature ({remedy})"

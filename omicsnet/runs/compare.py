@@ -39,8 +39,8 @@ from omicsnet.wording import counted, listed
 
 PAGE = "compare.html"
 _RANKINGS = {
-    "replication": "Runs rank by the agreement between their refits to resampled patients, and "
-    "then by held-out loss as a share of that of predicting the mean.",
+    "replication": "Runs rank by replication, the agreement with their own refits to resampled "
+    "patients, and then by loss_share, the held-out loss over that of predicting the mean.",
     "gap": "Runs rank by the smallest gap between training and validation loss, as in "
     "Khadirnaikar et al. (2023). A network that learned little has a small gap too, so read the "
     "validation loss beside it.",

@@ -75,8 +75,15 @@ class EncoderModule(pl.LightningModule):
         # Streaming layers bring their own threads, against which torch's idle ones would spin.
         # `FewThreads` gives torch its own back.
         if isinstance(self.trainer.optimizers[0], StreamingAdam):
+            self._numba_threads = numba.get_num_threads()
             numba.set_num_threads(min(default_threads(), numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
             torch.set_num_threads(1)
+
+    def on_train_end(self) -> None:
+        if isinstance(self.trainer.optimizers[0], StreamingAdam):
+            threads = torch.get_num_threads()  # numba may set it too
+            numba.set_num_threads(self._numba_threads)
+            torch.set_num_threads(threads)
 
     def _optimiser(self) -> torch.optim.Optimizer:
         own, trainer = self.settings, self.trainer

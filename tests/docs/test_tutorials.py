@@ -56,7 +56,7 @@ def test_a_risk_score(cohorts, follow):
     assert summary("risk")["target"]["score"] == pytest.approx(0.70, abs=0.02)
     assert comparisons("risk")["chance"] == "better"
     assert comparisons("risk")["clinical"] == "unproven"
-    assert summary("validation")["target"]["score"] == pytest.approx(0.68, abs=0.02)
+    assert summary("risk-validation")["target"]["score"] == pytest.approx(0.68, abs=0.02)
     assert pd.read_table("risks.tsv")["survival_730"].count() == 129
 
 
@@ -79,7 +79,7 @@ def test_your_own_network(cohorts, follow):
     follow(TUTORIALS / "network.md")
 
     assert summary("own")["losses"]["share"] < 0.8
-    assert pd.read_table("calls.tsv")["subtype"].nunique() == 4
+    assert pd.read_table("own-calls.tsv")["subtype"].nunique() == 4
     assert sorted(path.stem for path in Path("imputed").iterdir()) == ["mirna", "mrna"]
 
 

@@ -37,8 +37,8 @@ NETWORK = {
     "network_share": 0.5,
     "nonlinear": False,
 }
-# These name files or classes, or act only once a loss rises. Each has tests of its own.
-ELSEWHERE = {"kind", "network", "start_from", "patience"}
+# These name files or classes, or act only once a loss rises or a layer is wide. Each has tests of its own.
+ELSEWHERE = {"kind", "network", "start_from", "patience", "max_inputs"}
 KINDS = ["shared", "linear", "masked", "variational", "contrastive", "concatenated", "per_layer"]
 CLUSTER = {
     "algorithm": "gmm",
@@ -81,10 +81,20 @@ def without_effect(cohort, base, section, changes):
     return idle
 
 
+def test_the_default_network_reads_a_wide_layer_by_components(tiny):
+    def widths(**more):
+        own = {"features_per_patient": 100, "max_epochs": 1} | more
+        found = discover(tiny, train_settings(stop_after="embed", autoencoder=own))
+        return {r.width for r in found.embedding.embedder.parts[-1].encoder.readers.values()}
+
+    assert widths(max_inputs=7) == {7} and min(widths(max_inputs=None)) > 7
+
+
 def test_the_walk_covers_every_setting():
     assert {field.name for field in fields(AutoencoderSettings)} == NETWORK.keys() | ELSEWHERE
     assert {f.name for f in fields(ClusterSettings)} - CLUSTER.keys() == {
         "always_try_all",
+        "max_draw",
         "min_share",
     }
 

@@ -199,7 +199,7 @@ def test_a_call_that_noise_could_have_given_is_pointed_out(model, new, capsys):
     tiny = [f"model={release / 'takahashi2020'}", f"cohort={release / 'cohort'}"]
 
     assert main(["predict", *tiny]) == 0
-    assert "Noise could have passed for 10 of the patients" in capsys.readouterr().out
+    assert "For 10 of the patients called, the model cannot tell" in capsys.readouterr().out
     assert model.unchecked(model.predict(new)).empty
     assert not model.unchecked(model.predict(new.select(["mutation"]))).empty
 

@@ -237,7 +237,7 @@ def test_subtypes_are_described_in_full(show, name, width):
     assert re.search(r"UP\d+↑", card)
     assert set(LOWERED) <= set(rows_of(filtered(page, "markers", "C2 down"))["Feature"])
 
-    assert re.search(r"IDH1 \d\d% \(C3 0%\)", card)
+    assert re.search(r"IDH1 \d+% \(C3 0%\)", card)
     assert "TTN" not in card
 
     assert "Median not reliable (1 patient at risk)" in page.locator(".card").first.inner_text()

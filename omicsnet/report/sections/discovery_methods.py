@@ -220,13 +220,15 @@ def integration(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
     patients, dimensions = embedding.coordinates.shape
     kind = "own" if network.network else network.encoder
     share = embedding.network_share or 1
-    layers = listed(map(words, embedding.cohort.layers))
+    layers = listed(words(n) for n in embedding.cohort.layers if n not in embedder.idle_layers)
     yield f"We embedded the {layers} data by {f'{_CCA} and ' * (share < 1)}{ENCODERS[kind]}."
     if kind == "linear" or share < 1:
         yield (
             f"The CCA took those of each layer's first {network.components} principal components "
             f"that exceeded the Marchenko-Pastur noise threshold, and gave up to {network.axes} "
-            "axes. A patient's missing layers were predicted from those measured."
+            f"axes; it was regularised by adding the variance of each layer's component "
+            f"{network.flatten} (or an earlier one, in a small cohort) to that of every component. "
+            "A patient's missing layers were predicted from those measured."
         )
     if idle := embedder.idle_layers:
         yield f"The {listed(map(words, idle))} data did not exceed noise, and were not used."
@@ -242,7 +244,7 @@ def integration(embedding: Embedding, settings: TrainSettings) -> Iterator[str]:
         yield (
             f"The CCA axes and the autoencoder's latent features were weighted to {1 - share:.0%} "
             f"and {share:.0%} of the total variance, and reduced together by principal component "
-            "analysis."
+            "analysis (by default, the autoencoder's weight grows with the size of the cohort)."
         )
     if embedding.screen is not None:
         yield (
@@ -286,9 +288,9 @@ def clustering(found: Clustering, settings: TrainSettings) -> Iterator[str]:
     if cluster.consensus and cluster.adaptive:
         yield (
             "For each number of clusters, we also ran k-means 50 times on the original, the "
-            "unit-length and the equal-variance coordinates. The tightest reproducible partition "
-            "with density gaps between all clusters, if any, set the scaling for the consensus, "
-            "and was kept if the consensus lost those gaps."
+            "unit-length and the equal-variance coordinates. Where one of these scalings "
+            "reproducibly gave density gaps between all clusters, the consensus used that scaling; "
+            "should the consensus partition then lack those gaps, the k-means partition was kept."
         )
         yield from [_VIEWS[found.view]] if found.view else ()
     if settings.k != "auto":

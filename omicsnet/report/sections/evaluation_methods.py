@@ -50,7 +50,7 @@ def evidence(contents: Contents, verdict: Verdict) -> Iterator[str]:
             network.encoder == "shared"
             and network.for_refit().ensemble_size < network.ensemble_size
         )
-        how = " with a single network" * single
+        how = " (with one network in place of the ensemble)" * single
         yield (
             f"Discovery was repeated from preprocessing onwards{how}, "
             f"{listed(kind for kind, count in kinds.items() if count)}. Agreement was measured by "
