@@ -24,7 +24,7 @@ FIGURES = {
     "discover-survival": "test_discover*0/validation/figures/validation_kaplan_meier_os.svg",
     "risk-scores": "test_a_risk*0/risk/figures/scores.svg",
     "risk-groups": "test_a_risk*0/risk/figures/risk_groups.svg",
-    "risk-validation": "test_a_risk*0/validation/figures/risk_groups.svg",
+    "risk-validation": "test_a_risk*0/risk-validation/figures/risk_groups.svg",
     "network-losses": "test_your_own*0/own/figures/losses.svg",
 }
 

@@ -1,10 +1,12 @@
 """A run's subtypes in another cohort."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from omicsnet.describe.results import Validation
 from omicsnet.describe.validation import validate, validate_across
 from omicsnet.errors import InputError
 from omicsnet.evaluate.confounding import assess_confounding
@@ -17,6 +19,7 @@ from omicsnet.runs.overlap import overlap_caution
 from omicsnet.runs.record import load_profile, load_prognosis
 from omicsnet.runs.result import Run
 from omicsnet.settings.predict import PredictSettings
+from omicsnet.wording import counted
 
 
 def validate_run(
@@ -52,7 +55,8 @@ def validate_run(
     if labels.empty:
         why = f" For {calls.index[0]}: {calls['reason'].iloc[0]}"
         validation = replace(validation, conclusion=validation.conclusion + why)
-    said = validation.conclusion, overlap_caution(run, labels.index), model.warning
+    said = [validation.conclusion, *_limits(validation, model)]
+    said += [overlap_caution(run, labels.index), model.warning or ""]
     validation = replace(validation, conclusion=" ".join(filter(None, said)))
     results = replace(
         results,
@@ -66,6 +70,16 @@ def validate_run(
         discovery_prognosis=load_prognosis(run),
     )
     return Run(results, calls)
+
+
+def _limits(validation: Validation, model: SubtypeModel) -> Iterator[str]:
+    """Say what "validated" does not show."""
+    if not validation.validated:
+        return
+    markers = len(validation.markers.drop_duplicates(["layer", "feature"]))
+    yield f"This rests on {counted(markers, 'marker')}."
+    if model.structure == "continuum":
+        yield "In discovery the groups shaded into one another, and recurring does not change that."
 
 
 def _outcomes(results: Contents, labels: pd.Series) -> Verdict:
