@@ -90,9 +90,10 @@ def in_workers(tasks: Sequence[Callable[[], Result]], workers: int) -> Iterator[
         try:
             found: Any = {number: tasks[number]() for number in chain([first], left())}
         except Exception as error:
-            if not isinstance(error, InputError):
-                error.add_note(f"In a worker process:\n{traceback.format_exc()}")
-            found, taken.value = error, len(tasks)
+            # Not every exception survives pickling.
+            plain = isinstance(error, InputError | OSError | MemoryError)
+            found = error if plain else RuntimeError(f"In a worker:\n{traceback.format_exc()}")
+            taken.value = len(tasks)
         # Unlike `send`, this leaves no tensor in memory that the worker must outlive.
         pipe.send_bytes(pickle.dumps(found, pickle.HIGHEST_PROTOCOL))
 

@@ -194,7 +194,7 @@ def _flaw(layer: Layer, second: pd.Series) -> Artefact | None:
     step = max(1, layer.values.shape[1] // 2000)
     cells = layer.values.to_numpy()[layer.patients.get_indexer(second.index), ::step]
     group = second.to_numpy()
-    if layer.kind == "cnv" or layer.scale == "binary":
+    if layer.has_events:
         if not _is_one_event(np.nan_to_num(cells), group):
             return None
         cause = f"they differ by a single event in {words(name)}, and any common event leaves a gap"

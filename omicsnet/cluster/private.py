@@ -30,8 +30,7 @@ def private_gaps(
 ) -> Iterator[tuple[float, pd.Series]]:
     """Yield the score of each gap that only this layer shows, and who is on its second side."""
     layers = explanations.cohort.layers
-    # In copy number and mutations, every common event is a gap.
-    if len(layers) == 1 or layers[name].kind == "cnv" or layers[name].scale == "binary":
+    if len(layers) == 1 or layers[name].has_events:
         return
     scores = explanations.scores[name].iloc[:, :_COMPONENTS]
     scores = scores.iloc[some_rows(len(scores), np.random.default_rng(seed))]

@@ -42,7 +42,9 @@ class Refits:
             self._found |= {keys[k]: own for k, own in self._partitions(points, new).items()}
             return {k: adjusted_rand_score(labels[k][drawn], self._found[keys[k]]) for k in labels}
 
-        return pd.DataFrame(in_threads(agree, range(_DRAWS))).mean().sort_index()
+        # Other clusterers bring their own threads, and may not be safe on ours.
+        each = in_threads if base_clusterer(self.settings) is None else map
+        return pd.DataFrame(list(each(agree, range(_DRAWS)))).mean().sort_index()
 
     def _partitions(self, points: Floats, plans: Mapping[int, Plan]) -> dict[int, Ints]:
         base, seed = base_clusterer(self.settings), self.seed

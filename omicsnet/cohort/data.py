@@ -69,6 +69,11 @@ class Layer(Shown):
     def patients(self) -> pd.Index:
         return self.values.index
 
+    @property
+    def has_events(self) -> bool:
+        """Whether it holds mutations, gains or losses, of which any common one leaves a gap."""
+        return self.scale == "binary" or self.kind == "cnv"
+
     def subset(self, patients: Iterable[str]) -> Self:
         """Keep those of `patients` who have this layer, in the order given."""
         wanted = pd.Index(list(patients), name="sample")

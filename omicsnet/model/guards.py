@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import special
 
 from omicsnet.cohort.data import Layer
+from omicsnet.cohort.scales import CALL_SCALES
 from omicsnet.model.limits import COHORT_LEVEL, GENOMIC_KINDS, Check, figures, is_past
 from omicsnet.model.profiles import LayerProfile
 from omicsnet.stats.arrays import Bools, Floats, Ints
@@ -75,12 +76,16 @@ def judge_layer(
             yield int(row)
 
     theirs = "" if covered.all() else _file_names(profile, layer)
+    # Calls are read by name on every platform.
+    elsewhere = " or, for another platform, give platform=other" * (
+        profile.scale not in CALL_SCALES
+    )
     for row in blame("coverage", ~covered):
         lacking = _examples(analysed.columns[np.flatnonzero(~present[row])[:_EXAMPLE_NAMES]])
         reason[row] = (
             f"has {coverage[row]:.0%} of the model's {len(profile.features):,} features, and "
             f"{min_coverage:.0%} are needed: the file has {theirs}, and the model also needs "
-            f"{lacking} (name them alike or, for another platform, give platform=other)"
+            f"{lacking} (name them alike{elsewhere})"
         )
     for looks, suspects in _other_scales(profile, layer, values, distance):
         for row in blame("scale", suspects):

@@ -29,7 +29,7 @@ class ClusterSettings:
     resamples: Annotated[int, Interval(ge=1, le=100_000)] = 1000
     # The share of the patients in each draw.
     resample_share: ProperShare = 0.8
-    # A k-means draw holds at most this many patients, or 200 for each cluster if that is more.
+    # A k-means draw holds at most this many patients, or 200 times the largest K if that is more.
     # All others then join their nearest centre. Null sets no limit.
     max_draw: Annotated[int, Ge(100)] | None = 2000
     # Refits of the shared axes to resampled patients, over which the draws are spread.

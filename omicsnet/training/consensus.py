@@ -44,5 +44,7 @@ class PacByEpoch(pl.Callback):
         k = own.min_k if self.settings.k in ("auto", 1) else int(self.settings.k)
         codes = [each.encode(self.layers, self.present).nan_to_num().numpy() for each in members]
         draws = max(_RESAMPLES, len(codes))
-        found = find_consensus({k: codes}, resamples=draws, share=own.resample_share, seed=0)
+        found = find_consensus(
+            {k: codes}, resamples=draws, share=own.resample_share, seed=0, max_draw=own.max_draw
+        )
         pl_module.log("pac", found[k].pac(own.pac_bounds))

@@ -109,7 +109,7 @@ def _linear_embedding(
         notes.append(f"{counted(left_out, 'patient')} had too few layers to be clustered.")
     coordinates = tested = axes.encode(cca.scores)
     # Any common mutation, gain or loss is a gap, so gaps are sought in the other layers.
-    discrete = [n for n, v in cohort.layers.items() if v.scale == "binary" or v.kind == "cnv"]
+    discrete = [n for n, v in cohort.layers.items() if v.has_events]
     if discrete and set(axes.used) - set(discrete):
         seen = {name: s * np.nan if name in discrete else s for name, s in cca.scores.items()}
         placed = measured(list(seen.values())).any(axis=1, keepdims=True)

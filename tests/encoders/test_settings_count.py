@@ -37,7 +37,8 @@ NETWORK = {
     "network_share": 0.5,
     "nonlinear": False,
 }
-# These name files or classes, or act only once a loss rises or a layer is wide. Each has tests of its own.
+# These name files or classes, or act only once a loss rises or a layer is wide.
+# Each has tests of its own.
 ELSEWHERE = {"kind", "network", "start_from", "patience", "max_inputs"}
 KINDS = ["shared", "linear", "masked", "variational", "contrastive", "concatenated", "per_layer"]
 CLUSTER = {

@@ -21,13 +21,14 @@ ROOT = Path(__file__).parents[2]
 FORKS = pytest.mark.skipif(
     sys.platform != "linux" or free_cores() < 2, reason="needs Linux and two cores"
 )
+TIMED = ("seconds", "networks")
 BRIEF = ["cluster.resamples=20", "cluster.max_k=4", "verdict.refits=3", "verdict.seeds=1"]
 
 
-def same_files(first, second, *, but=("seconds",)):
+def same_files(first, second):
     files = [path for path in first.rglob("*") if path.suffix in (".tsv", ".svg", ".csv")]
     assert len(files) > 5
-    for path in (path for path in files if path.stem not in but):
+    for path in (path for path in files if path.stem not in TIMED):
         assert path.read_bytes() == (second / path.relative_to(first)).read_bytes(), path.name
     summaries = (json.loads((run / "summary.json").read_text()) for run in (first, second))
     assert next(summaries) | {"seconds": 0} == next(summaries) | {"seconds": 0}

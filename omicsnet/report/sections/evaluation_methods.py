@@ -38,7 +38,7 @@ def evidence(contents: Contents, verdict: Verdict) -> Iterator[str]:
             "explained a gap."
         )
         embedded = contents.cohort.select(contents.settings.layers).layers.values()
-        if len({layer.scale == "binary" or layer.kind == "cnv" for layer in embedded}) > 1:
+        if len({layer.has_events for layer in embedded}) > 1:
             yield "Mutations and copy number entered this test only if no other layer had signal."
     if verdict.replication:
         kinds = {
