@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/speed.py SHARED_FOLDER [--cohorts small,real,large] [--limit SECONDS]
 
-`real` is lung, with mRNA, miRNA and RPPA. `small` and `large` are simulated, with a tenth and ten
-times its patients. A yardstick that is still running at the limit is stopped.
+`real` is lung, with mRNA, miRNA and RPPA. `small` and `large` are simulated, with 100 and 10,000
+patients. A yardstick that is still running at the limit is stopped; `large` is beyond most of them.
 """
 
 import argparse
@@ -13,9 +13,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import yardsticks
 from sklearn.metrics import adjusted_rand_score
 
@@ -35,18 +38,21 @@ CALLS = {
     "train -m": lambda seed, **settings: omicsnet.sweep(over={"seed": range(3)}, **settings),
     "compare": omicsnet.compare,
 }
-# A process counts its parent's peak memory as its own, so a small one stands between.
-TIMER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print([time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20])
-"""
 
 
 def process(*command):
-    """Return a process's seconds and its peak memory in GiB."""
-    return json.loads(subprocess.check_output([sys.executable, "-c", TIMER, *command]))
+    """Return a command's seconds, and the peak GiB of all its processes together."""
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as running, ThreadPoolExecutor(1) as pool:
+        ended = pool.submit(lambda: (running.wait(), time.perf_counter()))
+        while not wait([ended], timeout=1).done:
+            with suppress(psutil.Error):
+                # Each worker counts its share of the memory that it has in common with others.
+                family = running, *running.children(recursive=True)
+                peak = max(peak, sum(each.memory_full_info().pss for each in family))
+    status, end = ended.result()
+    assert status == 0, command
+    return end - start, peak / 2**30
 
 
 def by_command_line(command, settings):
@@ -117,9 +123,10 @@ def measure(size, shared, folder, limit):
     ours, runs = table["seconds"].xs("by_command_line", level=1), folder / "by_command_line"
     if size != "real":
         say_if_found(truth, runs / "full")
-    if size != "large":
-        survival = {"method": "takahashi2020", "out": folder / "takahashi2020"}
-        ours["takahashi2020"] = by_command_line("train", given | survival)[0]
+    if size == "large":
+        return
+    survival = {"method": "takahashi2020", "out": folder / "takahashi2020"}
+    ours["takahashi2020"] = by_command_line("train", given | survival)[0]
     cohort = omicsnet.read_cohort(given["cohort"], layers=given.get("layers"))
     compared = ours.filter(["train, to classify", "khadirnaikar2023", "train", "takahashi2020"])
     yardsticks.plain_implementation(shared, given["cohort"], cohort.layers, compared, limit)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from omicsnet.registry import register
     from omicsnet.runs.result import Run
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ConsensusClustering",
     "InputError",

@@ -112,19 +112,23 @@ def in_workers(tasks: Sequence[Callable[[], Result]], workers: int) -> Iterator[
 
 @contextmanager
 def in_background(
-    tasks: Sequence[Callable[[], Result]], *, fork: bool = True
+    tasks: Sequence[Callable[[], Result]], *, most: int | None = None
 ) -> Iterator[Pending[Result]]:
-    """Trade this process's threads for workers. All keep to one, so any may take any task."""
-    workers = default_threads() - 1 if fork and tasks and _can_fork() else 0
+    """Trade this process's threads for up to `most` workers.
+
+    All then keep to one thread, so that it makes no odds who takes a task.
+    """
+    workers = min(default_threads() - 1, len(tasks) if most is None else most) * _can_fork()
+    workers *= bool(tasks)
     with use_threads(1) if workers else nullcontext(), in_workers(tasks, workers) as pending:
         yield pending
 
 
 def side_by_side(
-    description: str, tasks: Sequence[Callable[[], Result]], *, fork: bool = True
+    description: str, tasks: Sequence[Callable[[], Result]], *, most: int | None = None
 ) -> list[Result]:
     """Return the results of the tasks, which this process and its workers share out."""
-    with in_background(tasks, fork=fork and len(tasks) > 1) as pending:
+    with in_background(tasks, most=most if len(tasks) > 1 else 0) as pending:
         return pending.results(description)
 
 

@@ -48,7 +48,8 @@ def choose_by_evidence(
     holding = [int(k) for k in agreement.index[agreement >= REPLICATES]]
     ks = list(agreement.index if whole_cohort else holding)
     tests = [partial(evidence.assess, by_k[k], seed) for k in ks]
-    found = dict(zip(ks, side_by_side("Testing for gaps", tests, fork=whole_cohort), strict=True))
+    tested = side_by_side("Testing for gaps", tests, most=None if whole_cohort else 0)
+    found = dict(zip(ks, tested, strict=True))
     table = pd.DataFrame(
         [(each.gap_p, each.kind) for each in found.values()], list(found), ["gap_p", "structure"]
     )

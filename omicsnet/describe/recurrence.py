@@ -19,7 +19,7 @@ from omicsnet.parallel import side_by_side
 from omicsnet.prepare.studies import without_study_effects
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.categories import natural_order
-from omicsnet.training.devices import trains_after_fork
+from omicsnet.training.devices import refit_workers
 from omicsnet.training.discover import discover
 from omicsnet.training.results import Discovery
 from omicsnet.training.runtime import Runtime
@@ -62,8 +62,8 @@ def with_recurrence(
             return pd.DataFrame()
 
     tasks = [partial(without, *job) for job in zip(names, count(settings.seed + 1))]
-    fork = trains_after_fork(settings.autoencoder)
-    rows = dict(zip(names, side_by_side("Leaving out each study", tasks, fork=fork), strict=True))
+    most = refit_workers(cohort, settings.autoencoder)
+    rows = dict(zip(names, side_by_side("Leaving out each study", tasks, most=most), strict=True))
     index = pd.MultiIndex.from_product([names, natural_order(labels)], names=["study", "subtype"])
     columns = ["patients", "overlap", "concordance", "strength", "p", "agreement", "recurs"]
     table = pd.concat(rows).reindex(index=index, columns=columns)

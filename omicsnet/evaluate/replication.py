@@ -20,7 +20,7 @@ from omicsnet.model.embedder import Embedder
 from omicsnet.parallel import in_background
 from omicsnet.settings.train import TrainSettings
 from omicsnet.stats.categories import natural_order
-from omicsnet.training.devices import trains_after_fork
+from omicsnet.training.devices import refit_workers
 from omicsnet.training.discover import discover
 from omicsnet.training.results import Discovery
 from omicsnet.training.runtime import Runtime
@@ -101,7 +101,9 @@ def refitting(
 
     tasks = [partial(refit, *job) for job in zip(left_out, count(settings.seed + 1))]
     divided = discovery.clustering is not None and discovery.clustering.k > 1
-    with in_background(tasks * divided, fork=trains_after_fork(settings.autoencoder)) as pending:
+    with in_background(
+        tasks * divided, most=refit_workers(cohort, settings.autoencoder)
+    ) as pending:
         yield results
 
 

@@ -4,10 +4,15 @@ from dataclasses import replace
 
 import torch
 
+from omicsnet.cohort.data import Cohort
+from omicsnet.cohort.tables.limits import memory_bytes
 from omicsnet.errors import InputError
 from omicsnet.progress import console
 from omicsnet.settings.autoencoder import AutoencoderSettings
 from omicsnet.training.runtime import Runtime
+
+# What a refit needs at its peak: copies of the layers, and the coordinates under each resample.
+_BYTES_PER_VALUE, _BYTES_PER_PATIENT = 8, 20_000
 
 
 def choose_gpus(runtime: Runtime) -> tuple[list[int], str | None]:
@@ -41,12 +46,15 @@ def settle_device(runtime: Runtime) -> tuple[Runtime, str | None]:
     return replace(runtime, trainer=settings), note
 
 
-def trains_after_fork(settings: AutoencoderSettings) -> bool:
-    """Say whether forked workers can train this encoder.
-
-    torch refuses where it has seen a GPU, and numba where a layer streams on its threads.
-    """
-    return not torch.accelerator.device_count() and settings.kind != "concatenated"
+def refit_workers(cohort: Cohort, settings: AutoencoderSettings) -> int:
+    """Return how many forked workers can refit this cohort beside the run itself."""
+    # After a fork, torch cannot train where it has seen a GPU, nor numba stream on its threads.
+    if torch.accelerator.device_count() or settings.kind == "concatenated":
+        return 0
+    values = sum(layer.values.size for layer in cohort.layers.values())
+    each = _BYTES_PER_VALUE * values + _BYTES_PER_PATIENT * len(cohort.patients)
+    # The run itself holds about three times as much.
+    return max(0, int(min(memory_bytes() / each, len(cohort.patients))) - 3)
 
 
 def _problem(gpu: int) -> str | None:

@@ -118,7 +118,7 @@ def _linear_embedding(
     spanned = cluster.consensus and "cluster.refits" not in settings.unread()
     for _ in range(min(cluster.refits, cluster.resamples) * spanned):
         drawn = rng.permutation(len(rows))[: max(2, int(cluster.resample_share * len(rows)))]
-        variants.append(cca.fit(drawn).encode(cca.scores)[rows])
+        variants.append(cca.fit(drawn).encode(cca.scores)[rows].astype(np.float32))
     names, patients = numbered(coordinates.shape[1]), prepared.patients
     scores = {name: pd.DataFrame(s, patients).dropna() for name, s in cca.scores.items()}
     return Embedding(
@@ -195,7 +195,9 @@ def _principal_steps(
 
 def _joined(blocks: Sequence[Floats], weights: Sequence[float], count: int) -> Floats:
     steps = _principal_steps(blocks, weights, count)
-    return np.asarray(np.sum([step(b) for step, b in zip(steps, blocks, strict=True)], axis=0))
+    return np.asarray(
+        np.sum([step(b) for step, b in zip(steps, blocks, strict=True)], axis=0), np.float32
+    )
 
 
 def _all_layers(
