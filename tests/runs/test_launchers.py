@@ -36,7 +36,7 @@ def test_a_job_equals_that_run_alone(awkward_cohort, quick, paper_network, launc
 )
 def test_a_run_with_a_target_trains_on_two_devices_under_a_launcher(tmp_path, cohort_folder, where):
     pytest.importorskip("submitit")
-    network = ["autoencoder=masked", "autoencoder.widths=[16,4]", "autoencoder.max_epochs=40"]
+    network = ["autoencoder=masked", "autoencoder.max_epochs=10"]
     target = ["labels=true_subtype", "folds=3", "stop_after=verdict", "threads=1"]
     options = [*network, *target, "trainer=ddp", "trainer.accelerator=cpu", where]
 

@@ -48,6 +48,7 @@ autoencoder:
   hidden_layers: 0.3
   hidden_inputs: 0.3
   features_per_patient: 0.25
+  max_inputs: 128
   weight_l2: 0.0
   activity_l1: 0.0
   kl_weight: 0.03
@@ -88,6 +89,7 @@ cluster:
   always_try_all: false
   resamples: 1000
   resample_share: 0.8
+  max_draw: 2000
   refits: 20
   adaptive: true
   view: directions
