@@ -1,5 +1,6 @@
 """Independent tasks side by side: on threads where they free the GIL, else in forked processes."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -158,6 +159,8 @@ def _detach() -> None:
         parent.join()
         os._exit(1)
 
+    # Collecting the parent's garbage would copy its memory, and could free a tensor on its GPU.
+    gc.freeze()
     # A progress bar or a notebook may have been writing, and so holding these streams' locks.
     sys.stdout = sys.stderr = open(2, "w", buffering=1, closefd=False)  # noqa: SIM115
     for stop in (signal.SIGINT, signal.SIGTERM):
