@@ -58,7 +58,9 @@ def wide(shared, cohorts, runs):
     ours = full_run(cohorts / "wide", 500, WIDE, runs / "wide")
     start = time.perf_counter()
     for name in WIDE:
-        csv.read_csv(cohorts / "wide" / f"{name}.tsv", parse_options=csv.ParseOptions("\t"))
+        csv.read_csv(
+            cohorts / "wide" / f"{name}.tsv", parse_options=csv.ParseOptions(delimiter="\t")
+        )
     parsing = time.perf_counter() - start
     lung = {"cohort": shared / "data/lung", "layers": REAL_LAYERS, "out": runs / "lung"}
     usual, _ = by_command_line("train", lung | {"reference": shared / "data/reference"})

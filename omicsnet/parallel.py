@@ -6,6 +6,7 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 import threading
 import traceback
 import warnings
@@ -14,8 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain
-from multiprocessing.connection import Connection
-from typing import Any, Generic, TypeVar
+from multiprocessing.process import BaseProcess
+from typing import IO, Any, Generic, TypeVar
 
 from omicsnet.errors import InputError
 from omicsnet.progress import progress_bar
@@ -46,12 +47,13 @@ class Pending(Generic[Result]):
     tasks: Sequence[Callable[[], Result]]
     # The numbers of the tasks that nobody has taken yet.
     left: Iterator[int]
-    pipes: Sequence[Connection] = ()
+    # Each worker, with the nameless file in which it leaves its results.
+    workers: Sequence[tuple[BaseProcess, IO[bytes]]] = ()
 
     @property
     def running(self) -> bool:
         """Whether any worker is still at work."""
-        return not all(pipe.poll() for pipe in self.pipes)
+        return any(worker.is_alive() for worker, _ in self.workers)
 
     def results(self, description: str) -> list[Result]:
         """Take on the tasks that are left, and wait for the others. Call it once."""
@@ -60,8 +62,8 @@ class Pending(Generic[Result]):
             for number in self.left:
                 advance(number - shown)
                 found[number], shown = self.tasks[number](), number
-            for pipe in self.pipes:
-                found |= _received(pipe)
+            for worker, file in self.workers:
+                found |= _received(worker, file)
         return [found[number] for number in range(len(self.tasks))]
 
 
@@ -76,7 +78,7 @@ def in_workers(tasks: Sequence[Callable[[], Result]], workers: int) -> Iterator[
         return
     context = multiprocessing.get_context("fork")
     # Each worker has its first task already.
-    taken, pipes = context.Value("i", workers), []
+    taken, started = context.Value("i", workers), []
 
     def left() -> Iterator[int]:
         while True:
@@ -86,7 +88,7 @@ def in_workers(tasks: Sequence[Callable[[], Result]], workers: int) -> Iterator[
                 return
             yield number
 
-    def work(first: int, pipe: Connection) -> None:
+    def work(first: int, file: IO[bytes]) -> None:
         _detach()
         try:
             found: Any = {number: tasks[number]() for number in chain([first], left())}
@@ -95,20 +97,21 @@ def in_workers(tasks: Sequence[Callable[[], Result]], workers: int) -> Iterator[
             plain = isinstance(error, InputError | OSError | MemoryError)
             found = error if plain else RuntimeError(f"In a worker:\n{traceback.format_exc()}")
             taken.value = len(tasks)
-        # Unlike `send`, this leaves no tensor in memory that the worker must outlive.
-        pipe.send_bytes(pickle.dumps(found, pickle.HIGHEST_PROTOCOL))
+        # A pipe would take seconds over a large cohort, and hold the worker until it was read.
+        with file:
+            pickle.dump(found, file, pickle.HIGHEST_PROTOCOL)
 
     with ExitStack() as stack:
         for first in range(workers):
-            ours, theirs = context.Pipe(duplex=False)
-            worker = context.Process(target=work, args=(first, theirs), daemon=True)
+            file = stack.enter_context(tempfile.TemporaryFile())
+            worker = context.Process(target=work, args=(first, file), daemon=True)
             # Python warns of forking beside threads. A worker uses none of their pools or locks.
-            with theirs, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 worker.start()
             stack.callback(worker.join)
             stack.callback(worker.kill)
-            pipes.append(stack.enter_context(ours))
-        yield Pending(tasks, left(), pipes)
+            started.append((worker, file))
+        yield Pending(tasks, left(), started)
 
 
 @contextmanager
@@ -138,13 +141,16 @@ def _can_fork() -> bool:
     return sys.platform == "linux" and not multiprocessing.current_process().daemon
 
 
-def _received(pipe: Connection) -> Any:
-    try:
-        found = pickle.loads(pipe.recv_bytes())
-    except EOFError:
+def _received(worker: BaseProcess, file: IO[bytes]) -> Any:
+    worker.join()
+    if worker.exitcode:
         raise ChildProcessError(
-            "A worker process was killed, perhaps for lack of memory. threads=1 uses none"
-        ) from None
+            "A worker process ended early, perhaps for lack of memory or of room in the temporary "
+            "folder. threads=1 uses none"
+        )
+    with file:
+        file.seek(0)
+        found = pickle.load(file)
     if isinstance(found, Exception):
         raise found
     return found

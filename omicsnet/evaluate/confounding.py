@@ -87,7 +87,11 @@ def _variables(cohort: Cohort, removed: Sequence[str]) -> Iterator[tuple[str, st
     yield from ((name, "removed", values) for name, values in again.items())
     yield from (each for each in patient_variables(cohort) if each[0] not in again)
     for name, values in cohort.analysed.items():
-        yield _mean_signal(name), "mean signal", values.mean(axis=1)
+        # pandas would copy the layer, which may be a whole array.
+        known = ~np.isnan(cells := values.to_numpy())
+        with np.errstate(invalid="ignore"):
+            means = cells.sum(axis=1, where=known, dtype=float) / known.sum(axis=1)
+        yield _mean_signal(name), "mean signal", pd.Series(means, values.index)
 
 
 def _association(labels: pd.Series, values: pd.Series) -> tuple[str, float, float]:

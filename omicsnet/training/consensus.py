@@ -27,6 +27,12 @@ class ConsensusCallback(pl.Callback, Generic[Result]):
     def on_fit_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         self.result = self.cluster(pl_module.ensemble.members())
 
+    def release(self) -> Result:
+        """Hand over the result. A Trainer outlives its fit, and would keep the cohort in memory."""
+        result = self.result
+        del self.result, self.cluster
+        return result
+
 
 class PacByEpoch(pl.Callback):
     """Every so many epochs, log the PAC of a consensus across the members' codes."""

@@ -111,7 +111,7 @@ def train_network(
         patience=patience,
         callbacks=[*by_epoch, callback],
     )
-    return callback.result, replace(history, loss_share=shares[0])
+    return callback.release(), replace(history, loss_share=shares[0])
 
 
 def _tensors(

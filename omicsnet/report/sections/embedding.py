@@ -82,7 +82,7 @@ def _prepared_features(embedding: Embedding, patients: pd.Index) -> Floats:
     """All layers side by side; a patient who lacks one lies at its mean."""
     blocks = []
     for name, transform in embedding.embedder.transforms.items():
-        values = embedding.cohort.layers[name].analysed
+        values = embedding.cohort.layers[name].analysed[list(transform.features)]
         prepared = transform.apply(values[values.index.isin(patients)])
         blocks.append((prepared - prepared.mean()).reindex(patients, fill_value=0).to_numpy())
     return np.hstack(blocks)
