@@ -285,7 +285,7 @@ def _description(
                 "estimated": f" together with the case mix{mix}.",
                 "stated": f" under the case mix that was stated{settings.match.description}{mix}.",
                 "assumed": ". Each feature is centred, which hides how common each subtype is, "
-                f"so the training shares were assumed{mix}. To state others, give match.mix.",
+                f"so the case mix of training was assumed{mix}. To state others, give match.mix.",
             }[own.mix_from]
         )
     if unused:

@@ -114,7 +114,7 @@ def test_centred_values_leave_the_mix_to_the_user(model, array, native, training
 
     calls = other(model, mixed)
     assert standing(calls, native) > 0.9
-    assert "training shares were assumed" in calls["standardised_to"].iloc[0]
+    assert "case mix of training was assumed" in calls["standardised_to"].iloc[0]
     for match in ({}, {"everyone": True}, {"cohort": tmp_path / "cohort", "everyone": True}):
         calls = other(model, pure, match=match)
         assert calls["subtype"].isna().all() and "match.mix" in calls["reason"].iloc[0]
