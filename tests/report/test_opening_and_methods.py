@@ -178,7 +178,7 @@ def test_a_validation_on_another_platform_names_no_run(run, tmp_path):
     assert "assuming the case mix of the training cohort" in methods(found.results)
     assert "matched on 60 mRNA features" in methods(found.results)
     assert re.match("Validated|Not validated", found.summary["opening"][0])
-    assert "match.*" not in found.summary["opening"][0] and "match.*" in repr(found)
+    assert "match.mix" not in found.summary["opening"][0] and "match.mix" in repr(found)
 
 
 def test_a_run_with_a_target_opens_with_its_score():
